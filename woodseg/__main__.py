@@ -1,0 +1,3 @@
+from woodseg.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Many images at once: planned, run, and combined."""

@@ -1,0 +1,126 @@
+"""Running jobs. A rerun skips what is done, and never touches corrected work."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple, dataclass, replace
+from functools import lru_cache, partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import woodseg
+from woodseg.batch.cluster import map_on_cluster
+from woodseg.batch.plan import Job, Outcome
+from woodseg.errors import WoodsegError, reading
+from woodseg.files import sha256
+from woodseg.images import MAX_PIXELS
+from woodseg.model import Model, model_for
+from woodseg.result import Result
+from woodseg.results.export import write_folder
+from woodseg.results.store import SUMMARY_FILE, changed_files, read_summary
+from woodseg.scale import Scale
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What holds for every image, unless its row in the sample sheet says otherwise."""
+
+    task: str
+    model: str | None = None
+    scale: Scale | None = None
+    use_dpi_tag: bool = False
+    last_year: int | None = None
+    bearings_deg: tuple[float, ...] = ()
+    reverse: bool = False
+    report: bool = False
+    max_pixels: int = MAX_PIXELS
+
+
+def run_jobs(
+    jobs: Sequence[Job], settings: Settings, out: Path, scheduler: str | None = None
+) -> Iterator[Outcome]:
+    """Outcomes in the order of the jobs. `scheduler` is the address of a Dask cluster."""
+    _model(settings)  # a bad model fails once, not for every image
+    run = partial(run_job, settings=settings, out=out.absolute())
+    if scheduler:
+        yield from map_on_cluster(run, jobs, scheduler)
+        return
+    # One image is decoded or written while the other is in the network.
+    pool = ThreadPoolExecutor(2)
+    try:
+        yield from pool.map(run, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_job(job: Job, settings: Settings, out: Path) -> Outcome:
+    """Never raises for a bad input: the rest of the batch must go on."""
+    try:
+        with reading(job.source.path):
+            return _run(job, settings, out)
+    except WoodsegError as error:
+        return Outcome(job, "failed", str(error))
+    except Exception as error:
+        return Outcome(job, "failed", f"{job.source.path.name}: {type(error).__name__}: {error}")
+
+
+def _run(job: Job, settings: Settings, out: Path) -> Outcome:
+    path, sample = job.source.path.absolute(), job.sample
+    scale = sample.scale or settings.scale
+    settings = replace(
+        settings,
+        scale=scale,
+        last_year=settings.last_year if sample.last_year is None else sample.last_year,
+    )
+    source = f"{_digest(path, path.stat().st_mtime_ns)}:{job.source.page}"
+    wanted = repr((job.name, _model(settings).name, *astuple(settings)[2:-1]))
+    folder, earlier = _folder_for(out / job.folder, source)
+    if earlier and (earlier["edits"] or changed_files(folder)):
+        return Outcome(job, "kept", f"{earlier['headline']}; corrected, so left as it is", folder)
+    if (
+        earlier
+        and earlier["origin"]["settings"] == wanted
+        and all((folder / name).exists() for name in earlier["files"])
+    ):
+        return Outcome(job, "skipped", f"{earlier['headline']}; already done", folder)
+
+    image = job.source.read(settings.max_pixels)
+    image = (
+        image.scaled(dpi="tag") if settings.use_dpi_tag and not (scale or image.scale) else image
+    )
+    image = replace(image, name=job.name, scale=scale or image.scale)
+    result: Result
+    if settings.task == "rings":
+        result = woodseg.find_rings(
+            image, last_year=settings.last_year, model=_model(settings), reverse=settings.reverse
+        )
+    else:
+        result = woodseg.find_cells(image, model=_model(settings))
+    origin: dict[str, object] = {"source": source, "settings": wanted}
+    write_folder(result, folder, settings.report, settings.bearings_deg, origin)
+    return Outcome(job, "done", f"{result.headline}. {image.scale_note}", folder)
+
+
+def _model(settings: Settings) -> Model:
+    return model_for(settings.task, settings.model)
+
+
+@lru_cache(8)
+def _digest(path: Path, _modified_ns: int) -> str:
+    """Cached, since every page of a stack asks."""
+    return sha256(path)
+
+
+def _folder_for(first_choice: Path, source: str) -> tuple[Path, dict[str, Any] | None]:
+    """The folder that holds this input's result, or else a free one; and that result's summary."""
+    for number in count(1):
+        folder = (
+            first_choice.with_name(f"{first_choice.name}-{number}") if number > 1 else first_choice
+        )
+        if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+            break
+        if (folder / SUMMARY_FILE).exists() and (summary := read_summary(folder))["origin"].get(
+            "source"
+        ) == source:
+            return folder, summary
+    return folder, None

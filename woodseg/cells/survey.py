@@ -1,0 +1,59 @@
+"""A first look at a micrograph, to find how large its cells are."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from woodseg.maps import Maps, Window
+
+Look = Callable[[Window], Maps]
+
+PATCH_PX = 160
+LEAST_WOOD_SHARE = 0.04
+# Tracheids are read larger than fibres, for the narrow lumina of their latewood.
+HARDWOOD_PITCH_PX, CONIFER_PITCH_PX = 13.0, 20.0
+MOST_ZOOM = 2.0
+
+
+def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | None:
+    """The spacing of the radial files in image pixels and the zoom to work at; None if no wood.
+
+    Starts at full size and zooms out: too close a view says so, whereas from too far away vessels
+    can pass for fibres.
+    """
+    zoom, best = 1.0, None
+    for _ in range(6):
+        patches = [look(window) for window in _patches(shape, zoom)]
+        wood = np.concatenate([(patch["wood"] > 0.5).ravel() for patch in patches])
+        if wood.mean() < LEAST_WOOD_SHARE:
+            if best or max(shape) * zoom < 4 * PATCH_PX:
+                break
+            zoom /= 2.5
+            continue
+        log_pitch, fibre, vessel = (
+            np.concatenate([patch[name].ravel() for patch in patches])[wood]
+            for name in ("log_pitch_px", "fibre", "vessel")
+        )
+        pitch_px = float(np.exp(np.average(log_pitch, weights=fibre + 1e-3)))
+        hardwood = min(np.mean(vessel > 0.5) / 0.04, 1)
+        wanted_px = CONIFER_PITCH_PX + hardwood * (HARDWOOD_PITCH_PX - CONIFER_PITCH_PX)
+        best = pitch_px / zoom, float(min(zoom * wanted_px / pitch_px, MOST_ZOOM))
+        if 0.75 < best[1] / zoom < 1.33:
+            break
+        zoom = best[1]
+    return best
+
+
+def _patches(shape: tuple[int, ...], zoom: float) -> list[Window]:
+    """Up to nine windows spread over the image."""
+    side = PATCH_PX / zoom
+    lefts, tops = (
+        (np.arange(count) + 0.5) * length / count - side / 2
+        for length in (shape[1], shape[0])
+        for count in [int(np.clip(length // side, 1, 3))]
+    )
+    return [
+        Window.over(shape, zoom, np.array([left, top, left + side, top + side]))
+        for top in tops
+        for left in lefts
+    ]

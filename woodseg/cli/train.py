@@ -1,0 +1,101 @@
+"""`woodseg train` and `woodseg push`."""
+
+import json
+import shlex
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from woodseg.cli.options import MODEL_HELP, AddCommand, positive
+from woodseg.errors import WoodsegError
+from woodseg.networks import ARCHITECTURES
+from woodseg.training.recipes import RECIPES
+
+OVERRIDES = ("architecture", "preset", "steps", "batch_size", "crop_px", "start", "seed", "folds")
+
+
+def add_commands(add: AddCommand) -> None:
+    train = add("train", help="train a model; the same command resumes a run that was killed")
+    train.set_defaults(run=_train)
+    train.add_argument("recipe", choices=RECIPES)
+    train.add_argument("--out", type=Path, metavar="DIR", help="default: runs/RECIPE")
+    train.add_argument("--dataset", help="a folder or owner/repo; default: the simulator")
+    train.add_argument("--start", metavar="MODEL", help=f"fine-tune {MODEL_HELP}")
+    train.add_argument("--architecture", choices=ARCHITECTURES)
+    train.add_argument("--preset", choices=("slim", "paper"))
+    train.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a setting of the network, such as cbam=false or encoder=resnet34",
+    )
+    for name in ("--steps", "--batch-size", "--crop-px", "--folds"):
+        train.add_argument(name, type=positive, metavar="N")
+    train.add_argument("--seed", type=positive, metavar="N")
+    train.add_argument(
+        "--validate-every", type=positive, default=500, metavar="STEPS", help="and save"
+    )
+    train.add_argument("--push-to", metavar="OWNER/REPO", help="upload during and after training")
+
+    push = add("push", help="upload a model to the Hugging Face Hub")
+    push.set_defaults(run=_push)
+    push.add_argument("model", help=MODEL_HELP)
+    push.add_argument("repo", metavar="OWNER/REPO")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    return name, value if name == "encoder" else json.loads(value)
+
+
+def _train(options: Namespace) -> None:
+    from woodseg.model import model_for
+    from woodseg.networks.config import make_config
+    from woodseg.training.loop import train
+    from woodseg.training.run import Run
+
+    given = {name: value for name in OVERRIDES if (value := getattr(options, name)) is not None}
+    recipe = replace(RECIPES[options.recipe], **given)
+    if recipe.start and (options.architecture or options.preset or options.set):
+        raise WoodsegError(
+            "a model that is fine-tuned keeps its network: drop --architecture, --preset and --set"
+        )
+    if recipe.start:
+        config = model_for(recipe.task, recipe.start).config
+    else:
+        config = make_config(recipe.task, recipe.architecture, recipe.preset, dict(options.set))
+    # The card is public, so it names folders without saying where they are.
+    words = [Path(word).name if Path(word).is_absolute() else word for word in options.words]
+    out = options.out or Path("runs", options.recipe)
+    run = Run(
+        recipe,
+        config,
+        out,
+        options.dataset,
+        None,
+        options.validate_every,
+        options.push_to,
+        command=shlex.join(["woodseg", *words]),
+    )
+    scores = []
+    for fold in run.folds():
+        scores.append(train(fold)[-1:])
+        for last in scores[-1]:
+            print(
+                f"{fold.out}: validation MIoU {last['miou']:.3f}, MPA {last['mpa']:.3f}, PA {last['pa']:.3f}"
+            )
+    if len(scores) > 1 and all(scores):
+        print(
+            f"mean MIoU over {len(scores)} folds: {sum(last['miou'] for [last] in scores) / len(scores):.3f}"
+        )
+
+
+def _push(options: Namespace) -> None:
+    from woodseg.hub import locate_model, push_model
+    from woodseg.model import load_model
+
+    load_model(options.model)  # only what loads is worth sharing
+    print(f"{options.repo}@{push_model(locate_model(options.model)[0], options.repo)}")

@@ -1,0 +1,1 @@
+"""Labelled images in the Hub's Parquet layout, which `datasets.load_dataset` reads."""

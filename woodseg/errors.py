@@ -1,0 +1,25 @@
+"""The one error that woodseg raises for input it cannot use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class WoodsegError(ValueError):
+    """A file or a value cannot be used. The message is one line, written for the user."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in whatever goes wrong while reading it."""
+    try:
+        yield
+    except OSError as error:
+        raise WoodsegError(f"{path.name}: {error.strerror or error}") from None
+    except UnicodeError:
+        raise WoodsegError(f"{path.name}: the text is not UTF-8; save it as UTF-8") from None
+    except KeyError as error:
+        raise WoodsegError(f"{path.name}: {error} is missing") from None
+    except (ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:
+        message = str(error).removeprefix(f"{path.name}: ").partition("\n")[0]
+        raise WoodsegError(f"{path.name}: {message}") from error

@@ -1,0 +1,70 @@
+"""Writing files so that a crash never leaves half of one, and text in them stays text."""
+
+import hashlib
+import json
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft file or folder to write, which takes the place of `path` once complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{uuid.uuid4().hex}{path.suffix}")
+    old = draft.with_name(f"{draft.name}-old")
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            path.rename(old)
+        draft.replace(path)
+    finally:
+        for leftover in (draft, old):
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content, indent=indent, allow_nan=False) + "\n")
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = table.select_dtypes(include=["object", "string"])
+    safe = table.assign(**text.replace(r"^(?=\s*[=+\-@]|[\t\r])", "'", regex=True))
+    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    with replacing(path) as draft:
+        draft.write_text(csv_text(table), encoding="utf-8-sig")  # Excel needs the mark
+
+
+def write_image(path: Path, pixels: "np.ndarray") -> None:
+    """Grey or RGB pixels, in the format that the suffix names."""
+    import pyvips
+
+    options = {".png": {"compression": 1}, ".jpg": {"Q": 90}, ".tif": {"compression": "deflate"}}
+    image = pyvips.Image.new_from_array(pixels, interpretation="auto")
+    with replacing(path) as draft:
+        target = pyvips.Target.new_to_file(str(draft))
+        bigtiff = {"bigtiff": pixels.nbytes > 2**31} if path.suffix == ".tif" else {}
+        image.write_to_target(target, path.suffix, **options[path.suffix], **bigtiff)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def safe_name(text: str) -> str:
+    """A name for one file or folder, on any system."""
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text).strip(". ")[:80] or "image"

@@ -1,0 +1,77 @@
+"""Tucson `.rwl`: an id in columns 1-8, a year in 9-12, then a decade of widths, six columns each."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from woodseg.errors import WoodsegError, reading
+from woodseg.formats.series import Series, short_ids
+
+# The marker after a series' last year also gives its unit. At 0.01 mm a real ring can be 999.
+MICRON_STOP, HUNDREDTH_STOP = -9999, 999
+UNMEASURED = -99
+
+
+def rwl_ids(series: Sequence[Series]) -> list[str]:
+    """The id of each series in the file. Before year -999, years take a column from the id."""
+    early = any(len(widths) and widths.index[0] < 0 for _, widths in series)
+    return short_ids((name for name, _ in series), 7 if early else 8)
+
+
+def rwl_text(series: Sequence[Series]) -> str:
+    """Widths to 0.001 mm."""
+    lines = []
+    for name, (_, widths) in zip(rwl_ids(series), series, strict=True):
+        if widths.empty:
+            continue
+        if widths.index[0] < -9999 or widths.index[-1] > 9998 or widths.max() >= 999.9995:
+            raise WoodsegError(
+                "Tucson files hold years from -9999 to 9998 and widths under a metre"
+            )
+        values = [*(widths * 1000).round().fillna(UNMEASURED).astype(int), MICRON_STOP]
+        for _, entries in groupby(enumerate(values, widths.index[0]), lambda entry: entry[0] // 10):
+            years, decade = zip(*entries, strict=True)
+            start = name + str(years[0]).rjust(12 - len(name))
+            lines.append(start + "".join(f"{value:6d}" for value in decade))
+    return "".join(line + "\r\n" for line in lines)
+
+
+def read_rwl(path: str | Path) -> pd.DataFrame:
+    """Widths in mm, with years as rows and series as columns."""
+    with reading(Path(path)):
+        rows = []
+        # Headers come in any encoding; the data lines are ASCII.
+        lines = Path(path).read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        for number, line in enumerate(lines, 1):
+            split = 7 if re.match(r".{7}-\d{4}", line) else 8
+            if re.fullmatch(r" *-?\d+", line[split:12]) and re.fullmatch(r"[ \d-]+", line[12:72]):
+                values = [int(line[at : at + 6]) for at in range(12, len(line[:72].rstrip()), 6)]
+                rows.append((line[:split].strip(), int(line[split:12]), values))
+            elif rows and line.strip() and not line.startswith("#"):
+                raise WoodsegError(
+                    f"line {number} is not an id, a year and widths in their columns"
+                )
+        if not rows:
+            raise WoodsegError("no ring widths were found")
+        return pd.DataFrame(dict(_join(rows))).sort_index().rename_axis("year")
+
+
+def _join(rows: list[tuple[str, int, list[int]]]) -> list[Series]:
+    series: list[Series] = []
+    for name, group in groupby(rows, lambda row: row[0]):
+        years, values = np.array(
+            [entry for _, year, row in group for entry in enumerate(row, year)]
+        ).T
+        if len(set(years)) < len(years) or name in dict(series):
+            raise WoodsegError(f"the id {name} is used by more than one series")
+        if values[-1] not in (MICRON_STOP, HUNDREDTH_STOP):
+            raise WoodsegError(f"{name} does not end with 999 or -9999, so its unit is unknown")
+        per_mm = 1000 if values[-1] == MICRON_STOP else 100
+        series.append(
+            (name, pd.Series(np.where(values < 0, np.nan, values / per_mm)[:-1], years[:-1]))
+        )
+    return series

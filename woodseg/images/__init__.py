@@ -1,0 +1,87 @@
+"""Files to pixels and scale. The only place that decodes an image."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from woodseg.errors import WoodsegError, reading
+from woodseg.images import pixels, raster
+from woodseg.images.pixels import MAX_PIXELS
+from woodseg.scale import Scale
+
+SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".dcm", ".dicom"}
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    pixels: np.ndarray  # (height, width, 3), 8-bit RGB, upright
+    name: str = "image"
+    scale: Scale | None = None  # only ever from a calibration or from the user
+    dpi_tag: Scale | None = None  # what the file claims: right for a scanner, wrong for a camera
+    path: Path | None = None  # of a file that holds this image and no other
+
+    def scaled(
+        self,
+        mm_per_px: float | None = None,
+        um_per_px: float | None = None,
+        dpi: float | Literal["tag"] | None = None,
+    ) -> "Image":
+        """With the scale given in one of three ways; unchanged if none is."""
+        given = {"mm": mm_per_px, "um": um_per_px, "dpi": dpi}
+        match [(value, unit) for unit, value in given.items() if value is not None]:
+            case []:
+                return self
+            case [("tag", _)] if self.dpi_tag is None:
+                raise WoodsegError(f"{self.name}: the file has no dpi tag")
+            case [("tag", _)]:
+                return replace(self, scale=self.dpi_tag)
+            case [(value, unit)]:
+                return replace(self, scale=Scale.of(float(value), unit))
+        raise WoodsegError("give the scale in one way only")
+
+    @property
+    def scale_note(self) -> str:
+        if self.scale:
+            return f"Scale: {self.scale}."
+        unused = f" The file suggests {self.dpi_tag}, which is not used." if self.dpi_tag else ""
+        return f"No scale: lengths are in pixels.{unused}"
+
+
+ImageSource = str | Path | np.ndarray | Image
+
+
+def read_image(source: ImageSource, page: int = 0, max_pixels: int = MAX_PIXELS) -> Image:
+    """Read a file, or an array of shape (height, width) or (height, width, RGB or RGBA)."""
+    if isinstance(source, Image):
+        return source
+    if not isinstance(source, str | Path):
+        return Image(pixels.from_array(np.asarray(source)))
+    path = Path(source)
+    with reading(path):
+        if is_dicom(path):
+            from woodseg.images import dicom
+
+            values, scale = dicom.read(path, page, max_pixels)
+            rgb, dpi_tag = pixels.from_array(values), None
+        else:
+            rgb, scale, dpi_tag = raster.read(path, page, max_pixels)
+    alone = len(page_heights_mm(path)) == 1
+    name = path.stem if alone else f"{path.stem}-{page + 1}"
+    return Image(rgb, name, scale, dpi_tag, path if alone else None)
+
+
+def page_heights_mm(path: Path) -> list[float | None]:
+    """One entry per slice in the file: its position along the stem, where the file gives one."""
+    with reading(path):
+        if is_dicom(path):
+            from woodseg.images import dicom
+
+            return dicom.heights_mm(path)
+        return raster.heights_mm(path)
+
+
+def is_dicom(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"

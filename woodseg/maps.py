@@ -1,0 +1,107 @@
+"""A network's outputs over part of an image, at a working scale. Imports no torch."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+# Maps are stored as bytes: byte = value * gain + offset. Probabilities use (255, 0).
+CODING = {
+    "outward_x": (127.0, 128.0),
+    "outward_y": (127.0, 128.0),
+    "radial_cos2": (127.0, 128.0),
+    "radial_sin2": (127.0, 128.0),
+    "log_width_px": (40.0, 0.0),
+    "log_pitch_px": (40.0, 0.0),
+}
+PROBABILITY = (255.0, 0.0)
+LONGEST_REMAP_PX = 32767  # OpenCV's limit
+
+
+@dataclass(frozen=True)
+class Window:
+    """A box of image pixels, and the size that it is resampled to.
+
+    Coordinates are (x, y), with whole numbers at the centres of pixels.
+    """
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    width: int
+    height: int
+
+    @classmethod
+    def over(cls, shape: tuple[int, ...], zoom: float, box: np.ndarray | None = None) -> "Window":
+        """`box` is (left, top, right, bottom), cut to an image of `shape`; None is all of it."""
+        limits = np.array([shape[1], shape[0]])
+        corners = np.array([(0, 0), limits]) if box is None else np.reshape(box, (2, 2)).round()
+        low = np.clip(corners[0], 0, limits - 1)
+        high = np.clip(corners[1], low + 1, limits)
+        size = np.maximum(((high - low) * zoom).round(), 2)
+        return cls(*map(int, (*low, *high, *size)))
+
+    @property
+    def zoom_xy(self) -> np.ndarray:
+        return np.array(
+            [self.width / (self.right - self.left), self.height / (self.bottom - self.top)]
+        )
+
+    @property
+    def zoom(self) -> float:
+        return float(self.zoom_xy.mean())
+
+    def from_image(self, xy: np.ndarray) -> np.ndarray:
+        dtype = np.result_type(xy, np.float32)
+        return (xy - np.array([self.left - 0.5, self.top - 0.5], dtype)) * self.zoom_xy.astype(
+            dtype
+        ) - 0.5
+
+    def to_image(self, xy: np.ndarray) -> np.ndarray:
+        return (xy + 0.5) / self.zoom_xy + np.array([self.left - 0.5, self.top - 0.5])
+
+    def cut(self, pixels: np.ndarray) -> np.ndarray:
+        part = pixels[self.top : self.bottom, self.left : self.right]
+        method = cv2.INTER_AREA if self.zoom < 1 else cv2.INTER_CUBIC
+        return cv2.resize(part, (self.width, self.height), interpolation=method)
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    window: Window
+    planes: dict[str, np.ndarray]  # bytes, (height, width)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return decode(name, self.planes[name])
+
+    def sample(self, names: tuple[str, ...], xy: np.ndarray) -> list[np.ndarray]:
+        """Values at a (rows, columns, 2) grid of image positions; 0 outside the window."""
+        grid = self.window.from_image(xy).astype(np.float32, copy=False)
+        return [
+            decode(name, remap(self.planes[name], grid, outside=CODING.get(name, PROBABILITY)[1]))
+            for name in names
+        ]
+
+
+def decode(name: str, plane: np.ndarray) -> np.ndarray:
+    gain, offset = CODING.get(name, PROBABILITY)
+    return (plane.astype(np.float32) - offset) / gain
+
+
+def remap(plane: np.ndarray, grid: np.ndarray, outside: float) -> np.ndarray:
+    """Interpolate a plane at a (rows, columns, 2) grid of 32-bit positions."""
+    if max(*plane.shape, *grid.shape) < LONGEST_REMAP_PX:
+        return cv2.remap(plane, grid, None, cv2.INTER_LINEAR, borderValue=(outside,))
+    # A long core is read a stretch at a time, each from the part of the plane that it covers.
+    stretches = []
+    for part in np.array_split(grid, max(grid.shape[1] // 4096, 16), axis=1):
+        last = np.array(plane.shape[::-1]) - 1
+        left, top = np.clip(part.min((0, 1), initial=np.inf), 0, last).astype(int)
+        right, bottom = np.clip(part.max((0, 1), initial=0) + 2, (left + 1, top + 1), None).astype(
+            int
+        )
+        stretches.append(
+            remap(plane[top:bottom, left:right], part - np.float32([left, top]), outside)
+        )
+    return np.hstack(stretches)

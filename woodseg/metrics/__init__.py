@@ -1,0 +1,1 @@
+"""Scores, shared by training, the benchmarks and the leaderboard. docs/metrics.md defines them."""

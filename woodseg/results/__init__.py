@@ -1,0 +1,1 @@
+"""Results as files: drawn, exported, stored and opened again."""

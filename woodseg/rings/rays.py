@@ -1,0 +1,94 @@
+"""The lines along which boundaries are placed. A boundary is one distance on each ray."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Fan:
+    """Rays all round the pith of a disc, clockwise from the one that points right."""
+
+    pith_xy: np.ndarray
+    count: int
+    closed = True
+
+    @cached_property
+    def angles(self) -> np.ndarray:
+        return np.arange(self.count) * (2 * np.pi / self.count)
+
+    def directions(self, distances_px: np.ndarray) -> np.ndarray:
+        return np.stack([np.cos(self.angles), np.sin(self.angles)], 1)[:, None]
+
+    def points(self, distances_px: np.ndarray) -> np.ndarray:
+        """Image positions, (ray, n, 2), of distances that broadcast to (ray, n)."""
+        directions = self.directions(distances_px).astype(distances_px.dtype)
+        return self.pith_xy.astype(distances_px.dtype) + distances_px[..., None] * directions
+
+    def spacing_px(self, distances_px: np.ndarray) -> np.ndarray:
+        return distances_px * (2 * np.pi / self.count)
+
+    def locate(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The fractional ray and the distance along it, for (n, 2) positions."""
+        x, y = (xy - self.pith_xy).T
+        return np.arctan2(y, x) % (2 * np.pi) * self.count / (2 * np.pi), np.hypot(x, y)
+
+
+@dataclass(frozen=True, eq=False)
+class Transect:
+    """Parallel rays along a path, from the pith end of a core or a wedge to its bark end."""
+
+    path_xy: np.ndarray  # (corner, 2)
+    width_px: float
+    count: int  # odd, so that the middle ray is the path itself
+    closed = False
+
+    @cached_property
+    def stations_px(self) -> np.ndarray:
+        return np.r_[0, np.linalg.norm(np.diff(self.path_xy, axis=0), axis=1).cumsum()]
+
+    def directions(self, distances_px: np.ndarray) -> np.ndarray:
+        """Blended round the corners, so that neighbouring rays bend together."""
+        before, after = (self._on_path(distances_px + side * self.width_px) for side in (-1, 1))
+        return (after - before) / np.linalg.norm(after - before, axis=-1, keepdims=True).clip(1e-9)
+
+    def _on_path(self, distances_px: np.ndarray) -> np.ndarray:
+        leg = np.searchsorted(self.stations_px[1:-1], distances_px)
+        share = (distances_px - self.stations_px[leg]) / np.diff(self.stations_px)[leg]
+        return self.path_xy[leg] + share[..., None] * np.diff(self.path_xy, axis=0)[leg]
+
+    def points(self, distances_px: np.ndarray) -> np.ndarray:
+        offsets_px = np.linspace(-0.5, 0.5, self.count)[:, None, None] * self.width_px
+        sideways = self.directions(distances_px)[..., ::-1] * (-1, 1)
+        return self._on_path(distances_px) + offsets_px * sideways
+
+    def spacing_px(self, distances_px: np.ndarray) -> np.ndarray:
+        return np.full_like(distances_px, self.width_px / (self.count - 1))
+
+    def locate(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        legs, offsets = np.diff(self.path_xy, axis=0), xy[:, None] - self.path_xy[:-1]
+        shares = np.clip((offsets * legs).sum(2) / (legs**2).sum(1), 0, 1)
+        leg = np.linalg.norm(offsets - shares[..., None] * legs, axis=2).argmin(1)
+        along = (
+            self.stations_px[leg] + shares[np.arange(len(xy)), leg] * np.diff(self.stations_px)[leg]
+        )
+        for _ in range(3):  # past the ends and round corners, the nearest point is only a start
+            offset, ahead = xy - self._on_path(along), self.directions(along)
+            along = along + (offset * ahead).sum(1)
+        aside = offset[:, 1] * ahead[:, 0] - offset[:, 0] * ahead[:, 1]
+        return (aside / self.width_px + 0.5) * (self.count - 1), along
+
+
+Rays = Fan | Transect
+
+
+def along_rays(rays: Rays, line_xy: np.ndarray) -> np.ndarray:
+    """A drawn line as one distance per ray. Rays that it does not reach take its nearest end."""
+    corners = np.vstack([line_xy, line_xy[:1]]) if rays.closed else line_xy
+    # Long sides are straight in the image, not in polar coordinates.
+    steps = np.linspace(0, len(corners) - 1, (len(corners) - 1) * (2048 // len(corners) + 1) + 1)
+    dense = np.stack([np.interp(steps, np.arange(len(corners)), axis) for axis in corners.T], 1)
+    ray, distance_px = rays.locate(dense)
+    order, period = np.argsort(ray), rays.count if rays.closed else None
+    return np.interp(np.arange(rays.count), ray[order], distance_px[order], period=period)

@@ -1,0 +1,108 @@
+"""What each year laid down: earlywood, latewood, false rings and pores."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from woodseg.simulate.dice import Dice, bell, look_up, slope
+from woodseg.simulate.rings.stem import Stem
+
+PHASES = 64
+
+
+@dataclass(frozen=True)
+class Seasons:
+    """Fields of shape (batch, 1, y, x), from 0 to about 1."""
+
+    density: Tensor  # 0 in light earlywood, 1 in typical latewood
+    porosity: Tensor  # how much of the wood is vessels
+    latewood: Tensor
+
+
+def lay_down_seasons(dice: Dice, stem: Stem, anatomy: str) -> Seasons:
+    """Draw a profile across each ring, then spread the profiles round the stem."""
+    rings = stem.ring_widths_px.shape[2]
+    phase = (torch.arange(PHASES, device=dice.device) + 0.5) / PHASES
+    profiles = torch.cat(torch.broadcast_tensors(*PROFILES[anatomy](dice, stem, phase)), 1)
+
+    # Compression wood: on one side of a stem, latewood starts earlier in the year.
+    skew = dice.texture(stem.angle.sin() * 1.2 + stem.age / 3, stem.angle.cos() * 1.2)
+    year = stem.age.floor()
+    season = year + (stem.age - year).clamp(min=1e-5) ** (skew * dice.uniform(0.05, 0.4)).exp()
+
+    # Averaging over each pixel's span of time lets rings that are too narrow fade, not alias.
+    totals = torch.nn.functional.pad(profiles.flatten(2).cumsum(2), (1, 0))[:, :, None] / PHASES
+    half_span = (slope(season)[2] * dice.uniform(0.45, 0.8)).clamp(min=0.5 / PHASES)
+    later, earlier = (look_up(totals, (season + side * half_span) / rings) for side in (1, -1))
+    density, extra, porosity, latewood = ((later - earlier) / (2 * half_span)).split(1, 1)
+
+    come_and_go = dice.texture(stem.angle.sin() * 1.5 + year * 3.3, stem.angle.cos() * 1.5)
+    density = density + extra * (0.8 + come_and_go * dice.uniform(0.1, 0.5)).clamp(0, 1.2)
+    return Seasons(density, porosity, latewood.clamp(0, 1))
+
+
+def _conifer(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:
+    """Density, false rings, porosity and latewood, by ring and phase."""
+    shape = stem.ring_widths_px.shape[1:]
+    year = torch.arange(shape[1], device=dice.device).view(1, 1, -1, 1)
+    # Juvenile wood has thin, faint latewood.
+    juvenile = bell(year / dice.uniform(1.5, 7)) * dice.uniform(0.2, 0.9)
+    share = dice.uniform(0.14, 0.58) * dice.normal(dice.uniform(0.1, 0.3), shape).exp()
+    share = (share * (1 - juvenile)).clamp(0.04, 0.75)
+    strength = dice.normal(dice.uniform(0.05, 0.28), shape).exp() * (1 - 0.75 * juvenile)
+    strength = strength * (1 - dice.sometimes(0.04, shape) * dice.uniform(0.3, 0.6, shape))
+
+    into_latewood = (phase - 1 + share) / share
+    softness = dice.log_uniform(0.03, 0.4) * dice.normal(0.4, shape).exp() * (1 + 2 * juvenile)
+    band = torch.sigmoid((into_latewood / softness).clamp(-20, 20))
+    inside = into_latewood.clamp(0, 1)
+    rise = (dice.uniform(-0.1, 0.55) + dice.normal(0.12, shape)) * (1 - inside)
+    # Sanding can leave the middle of hard latewood paler than its edges.
+    glaze = dice.sometimes(0.25) * dice.uniform(0.1, 0.6) * bell((inside - 0.5) / 0.3)
+    ramp = dice.uniform(0, 0.35) * phase ** dice.uniform(1, 3)
+    density = strength * (band * (1 - rise - glaze) + ramp) + dice.normal(0.05, shape)
+
+    # A dry spell leaves a band that fades on both sides, or splits the latewood in two.
+    relative_width = stem.ring_widths_px / stem.ring_widths_px.median(2, keepdim=True).values
+    liability = dice.uniform(-0.2, 0.55).relu() * relative_width.clamp(0.3, 1.6) + 0.4 * juvenile
+    false_rings = torch.zeros_like(density)
+    for furthest in (0.2, 0.3, 0.65):
+        centre = (1 - share - dice.uniform(0.04, furthest, shape)).clamp(min=0.18)
+        blur = dice.log_uniform(0.025, 0.1, shape)
+        darkness = dice.sometimes(liability, shape) * dice.uniform(0.15, 0.85 - furthest / 2, shape)
+        false_rings = false_rings + darkness * bell((phase - centre) / blur)
+    pause = bell((into_latewood - dice.uniform(0.3, 0.75, shape)) / dice.uniform(0.08, 0.2, shape))
+    pause = pause * dice.sometimes(liability, shape) * dice.uniform(0.2, 0.75, shape)
+    extra = strength * (false_rings.clamp(max=0.9) * (1 - band) - pause * (1 - rise - glaze))
+    return density, extra, torch.zeros_like(density), (into_latewood > 0).float()
+
+
+def _ring_porous(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:
+    widths_px = stem.ring_widths_px
+    shape = widths_px.shape[1:]
+    # The band of large pores is about as wide in a poor year as in a good one.
+    typical_px = widths_px.median(2, keepdim=True).values
+    band = (dice.uniform(0.15, 0.45) * (typical_px / widths_px) ** 0.7).clamp(0.06, 0.7)
+    early = torch.sigmoid(((band - phase) / (band * dice.uniform(0.08, 0.3))).clamp(-20, 20))
+    density = (1 - early) * (1 - dice.uniform(-0.2, 0.5) * phase) * dice.normal(0.15, shape).exp()
+    parenchyma = dice.normal(dice.uniform(0, 0.12), (1, shape[1], PHASES // 4))
+    extra = parenchyma.repeat_interleave(4, 3) * (1 - early)
+    return density, extra, early + dice.uniform(0, 0.25) * (1 - early), (phase > band).float()
+
+
+def _diffuse_porous(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:
+    shape = stem.ring_widths_px.shape[1:]
+    share = (dice.uniform(0.1, 0.3) * dice.normal(0.2, shape).exp()).clamp(max=0.6)
+    late = torch.sigmoid(((phase - 1 + share) / (0.3 * share)).clamp(-20, 20))
+    # Flattened fibres or pale parenchyma end the year with a thin line.
+    line = bell((1 - phase) * stem.ring_widths_px / dice.uniform(0.8, 2.5))
+    line_strength = dice.uniform(0.5, 1.3) * (1 - 2 * dice.sometimes(0.12))
+    density = dice.uniform(0.05, 0.7) * late + dice.uniform(0, 0.4) * phase + line_strength * line
+    density = density * dice.normal(0.2, shape).exp() + dice.normal(0.07, shape)
+    false_ring = dice.sometimes(0.1, shape) * bell((phase - dice.uniform(0.3, 0.7, shape)) / 0.1)
+    porosity = dice.uniform(0.3, 0.7) * (1 - dice.uniform(0.1, 0.8) * phase) * (1 - 0.7 * late)
+    return density, 0.25 * false_ring, porosity, (phase > 1 - share).float()
+
+
+PROFILES = {"conifer": _conifer, "ring-porous": _ring_porous, "diffuse-porous": _diffuse_porous}

@@ -1,0 +1,1 @@
+"""The Gradio app. It wires components to library calls and computes nothing itself."""

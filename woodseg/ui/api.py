@@ -1,0 +1,48 @@
+"""Endpoints for gradio_client: one image in, its tables out."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import gradio as gr
+
+from woodseg.images import read_image
+from woodseg.scale import Scale, parse_year
+from woodseg.ui.service import HEAVY, MAX_PIXELS, Service, explaining
+
+
+def add_endpoints(service: Service) -> None:
+    def measure(
+        task: str, file: str, scale: str, model: str, **options: Any
+    ) -> tuple[Any, dict[str, Any]]:
+        image = read_image(file, max_pixels=MAX_PIXELS)
+        image = replace(image, scale=Scale.parse(scale)) if scale else image
+        result: Any = service.detect(task, image, model, **options)
+        return result, {
+            "headline": result.headline,
+            **result.provenance,
+            "table": _records(result.table),
+        }
+
+    def rings(image: str, scale: str = "", last_year: str = "", model: str = "") -> dict[str, Any]:
+        """Measure tree rings. `scale` is text such as "0.16 mm" or "1200 dpi"."""
+        with explaining():
+            year = parse_year(str(last_year)) if last_year else None
+            result, answer = measure("rings", image, scale, model, last_year=year)
+        return answer | {"boundaries": result.boundaries.round(2).tolist()}
+
+    def cells(image: str, scale: str = "", model: str = "") -> dict[str, Any]:
+        """Measure vessels and fibres. `scale` is text such as "0.85 µm"."""
+        with explaining():
+            result, answer = measure("cells", image, scale, model)
+        return answer | {"summary": _records(result.summary)}
+
+    endpoints: tuple[tuple[Callable[..., Any], int], ...] = ((rings, 3), (cells, 2))
+    for endpoint, options in endpoints:
+        inputs = [gr.File(visible=False), *(gr.Textbox("", visible=False) for _ in range(options))]
+        gr.Button(visible=False).click(endpoint, inputs, gr.JSON(visible=False), **HEAVY)
+
+
+def _records(table: Any) -> Any:
+    return json.loads(table.to_json(orient="records", double_precision=15))

@@ -1,0 +1,80 @@
+"""The Batch tab."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from woodseg.batch.combine import combine
+from woodseg.batch.plan import plan_jobs
+from woodseg.batch.run import Settings, run_jobs
+from woodseg.batch.sheet import read_sheet
+from woodseg.errors import WoodsegError
+from woodseg.images.stacks import CONTACT_SHEET
+from woodseg.scale import Scale
+from woodseg.ui.service import HEAVY, HIDDEN, KEEP_S, MAX_PIXELS, MOST_FILES, Service, explaining
+from woodseg.ui.session import Session
+
+
+def batch_tab(service: Service) -> None:
+    def run(
+        session: Session,
+        task: str,
+        uploads: list[str] | None,
+        sheet: str | None,
+        scale: str,
+        model: str,
+    ) -> tuple[Any, ...]:
+        with explaining():
+            jobs = plan_jobs(
+                [Path(upload) for upload in uploads or []], read_sheet(Path(sheet)) if sheet else []
+            )
+            if not 0 < len(jobs) <= MOST_FILES:
+                raise WoodsegError(f"a batch in the app is from 1 to {MOST_FILES} images")
+            typed = Scale.parse(scale) if scale.strip() else None
+            settings = Settings(task, service.model_name(task, model), typed, max_pixels=MAX_PIXELS)
+            out = session.new_folder("batch") / task
+            outcomes = list(
+                gr.Progress().tqdm(run_jobs(jobs, settings, out), "Measuring", len(jobs))
+            )
+            log = combine(outcomes, task, out).drop(columns="folder")
+        files = [shutil.make_archive(str(out), "zip", out), *map(str, sorted(out.glob("all_*")))]
+        return log, str(out / CONTACT_SHEET) if (out / CONTACT_SHEET).exists() else None, files
+
+    session = gr.State(Session(), time_to_live=KEEP_S, delete_callback=Session.close)
+    with gr.Row():
+        with gr.Column(scale=1, min_width=300):
+            task = gr.Radio(
+                [("Rings", "rings"), ("Cells", "cells")], value="rings", label="Measure"
+            )
+            uploads = gr.File(
+                label="Images", file_count="multiple", height=200, elem_id="batch-upload"
+            )
+            sheet = gr.File(
+                label="Sample sheet: file, id, scale, last year", height=130, elem_id="batch-sheet"
+            )
+            scale = gr.Textbox(
+                label="Scale where the sheet gives none",
+                placeholder="0.16 mm, 0.85 µm or 1200 dpi",
+                max_lines=1,
+            )
+            model = gr.Textbox(label="Model", placeholder="the bundled one", max_lines=1)
+            start = gr.Button("Measure all", variant="primary")
+        with gr.Column(scale=3):
+            log = gr.Dataframe(
+                headers=["id", "file", "status", "result"],
+                interactive=False,
+                show_label=False,
+                wrap=True,
+                elem_id="batch-log",
+            )
+            files = gr.File(label="Results", file_count="multiple", interactive=False)
+            contact_sheet = gr.Image(label="Contact sheet", interactive=False)
+    start.click(
+        run,
+        [session, task, uploads, sheet, scale, model],
+        [log, contact_sheet, files],
+        **HIDDEN,
+        **HEAVY,
+    )

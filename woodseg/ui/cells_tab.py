@@ -1,0 +1,90 @@
+"""The Cells tab."""
+
+from typing import Any, ClassVar
+
+import gradio as gr
+import numpy as np
+import pandas as pd
+
+from woodseg.cells import edit
+from woodseg.cells.result import Cells
+from woodseg.ui.session import Session
+from woodseg.ui.workbench import Updates, Workbench
+
+# The summary's columns in words, with units for when there is a scale.
+MEASURES = {
+    "VESSELS": ("Vessels", ""),
+    "FIBRES": ("Fibres or tracheids", ""),
+    "RA": ("Analysed area", "mm²"),
+    "VESSEL_DENSITY": ("Vessel density", "per mm²"),
+    "VESSEL_FRACTION": ("Vessel lumina (%)", ""),
+    "FIBRE_FRACTION": ("Fibre lumina (%)", ""),
+    "WALL_FRACTION": ("Walls and rays (%)", ""),
+    "DHW": ("Hydraulic diameter, weighted", "µm"),
+    "DHM": ("Hydraulic diameter, mean", "µm"),
+    "KH": ("Conductivity", "m⁴ / MPa s"),
+    "KS": ("Specific conductivity", "m² / MPa s"),
+    "CWTALL": ("Fibre wall thickness", "µm"),
+    "RVGI": ("Grouping index", ""),
+    "RVSF": ("Solitary vessels (%)", ""),
+    "IAWA_DIAMETER": ("IAWA diameter class", ""),
+    "IAWA_DENSITY": ("IAWA density class", ""),
+}
+
+
+class CellsTab(Workbench):
+    task = "cells"
+    result_type = Cells
+    upload_label = "A micrograph or a saved result"
+    scale_hint = "0.85 µm"
+    legend = "Vessels are orange and fibres green. Darkened areas are not analysed. To exclude one, click round it and press Finish."
+    edits: ClassVar = {"Remove cell": edit.remove_cell, "Change class": edit.change_class}
+    other_tools = ("Exclude a region",)
+
+    def lay_out_figures(self) -> list[Any]:
+        with gr.Row():
+            self.summary = gr.Dataframe(
+                interactive=False, show_label=False, max_height=640, elem_id="cells-summary"
+            )
+            with gr.Column():
+                self.histograms = {
+                    kind: gr.BarPlot(x="diameter", y="count", label=label, height=260)
+                    for kind, label in (("vessel", "Vessels"), ("fibre", "Fibres"))
+                }
+        return [self.summary, *self.histograms.values()]
+
+    def show_figures(self, session: Session) -> Updates:
+        cells: Cells = session.result
+        figures = cells.summary.iloc[0]
+        in_pixels = {"": "", "µm": "px", "mm²": "px²"}
+        rows = [
+            (
+                words,
+                column,
+                f"{figures[column]:.5g}",
+                unit if cells.image.scale else in_pixels[unit],
+            )
+            for column, (words, unit) in MEASURES.items()
+            if pd.notna(figures[column])
+        ]
+        updates: Updates = {
+            self.summary: pd.DataFrame(rows, columns=["measure", "column", "value", "unit"])
+        }
+        for kind, plot in self.histograms.items():
+            diameters = cells.table["D"][(cells.table["CLASS"] == kind) & ~cells.table["CUT"]]
+            counts, edges = np.histogram(diameters, 20)
+            bars = pd.DataFrame(
+                {"diameter": [f"{d:.3g}" for d in (edges[1:] + edges[:-1]) / 2], "count": counts}
+            )
+            updates[plot] = gr.BarPlot(
+                bars,
+                x="diameter",
+                y="count",
+                sort=list(bars["diameter"]),
+                x_title=f"lumen diameter ({cells.unit})",
+                visible=not diameters.empty,
+            )
+        return updates
+
+    def finish_points(self, session: Session, model: str) -> None:
+        session.push(edit.exclude_region(session.result, session.clicks))

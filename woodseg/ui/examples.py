@@ -1,0 +1,50 @@
+"""Simulated images to try the app on."""
+
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from woodseg.datasets.simulated import pixels_of
+from woodseg.files import write_image
+from woodseg.simulate.cells import simulate_cells
+from woodseg.simulate.rings import simulate_rings
+
+EXAMPLES = {
+    "rings": {
+        "Pine disc": lambda: simulate_rings(3, anatomy="conifer", imaging="scan", narrowest_px=6),
+        "Disc in a yard": lambda: simulate_rings(
+            7, anatomy="conifer", imaging="photo", narrowest_px=6
+        ),
+        "CT slice": lambda: simulate_rings(
+            6, 1, (512, 512), anatomy="conifer", imaging="ct", narrowest_px=6
+        ),
+        "Oak disc": lambda: simulate_rings(
+            1, anatomy="ring-porous", imaging="scan", narrowest_px=8
+        ),
+    },
+    "cells": {
+        "Diffuse-porous": lambda: simulate_cells(
+            4, 1, (560, 720), anatomy="diffuse-porous", pitch_px=(12, 16)
+        ),
+        "Ring-porous": lambda: simulate_cells(
+            10, 1, (560, 720), anatomy="ring-porous", pitch_px=(9, 12)
+        ),
+        "Conifer": lambda: simulate_cells(0, 1, (560, 720), anatomy="conifer", pitch_px=(20, 26)),
+    },
+}
+
+
+@cache
+def _folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="woodseg-examples-")
+
+
+@cache
+def example_files(task: str) -> list[tuple[str, str]]:
+    """Each example's file and its caption."""
+    files = []
+    for caption, simulate in EXAMPLES[task].items():
+        path = Path(_folder().name, f"simulated-{caption.lower().replace(' ', '-')}.png")
+        write_image(path, pixels_of(simulate().image))
+        files.append((str(path), caption))
+    return files
