@@ -74,13 +74,14 @@ def push_model(folder: Path, repo: str) -> str:
     return upload(repo, "model", {name: path for name, path in files.items() if path.exists()})
 
 
-def upload(repo: str, kind: str, files: dict[str, Path | bytes], **creation: str) -> str:
+def upload(repo: str, kind: str, files: dict[str, Path | bytes], create: bool = True) -> str:
     """Create the repo if need be, and commit the files. Unchanged files make no commit."""
     from huggingface_hub import CommitOperationAdd, HfApi
 
     api = HfApi()
     with hub_errors(repo):
-        api.create_repo(repo, repo_type=kind, exist_ok=True, **creation)  # type: ignore[arg-type]
+        if create:
+            api.create_repo(repo, repo_type=kind, exist_ok=True)
         additions = [CommitOperationAdd(name, content) for name, content in files.items()]
         return api.create_commit(
             repo, additions, repo_type=kind, commit_message="Upload from woodseg"

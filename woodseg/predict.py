@@ -18,6 +18,7 @@ from woodseg.tasks import TASKS, Task
 
 TILE_PX = 640
 OVERLAP_PX = 64
+NARROWEST_TILE_PX = 96
 
 
 def predict_all(
@@ -89,12 +90,18 @@ def _run_tile(model: Model, pixels: np.ndarray, brightness: float, pith: np.ndar
     device = best_device()
     network, dtype = _ready(model, device)
     height, width = pixels.shape[:2]
-    extra = [-side % model.size_multiple for side in (height, width)]
-    padded = cv2.copyMakeBorder(pixels, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE)
+    # A strip that fills its frame is shown as the network knows cores: on a plain ground.
+    top, left = (max(NARROWEST_TILE_PX - side, 0) // 2 for side in (height, width))
+    padded = cv2.copyMakeBorder(pixels, top, top, left, left, cv2.BORDER_CONSTANT)
+    extra = [-side % model.size_multiple for side in padded.shape[:2]]
+    padded = cv2.copyMakeBorder(padded, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE)
+    pith = pith + np.array([left, top])
     inputs = network_input(torch.from_numpy(padded).to(device).permute(2, 0, 1)[None], brightness)
     if model.config.guided:
         inputs = with_guide(inputs, torch.tensor(pith[None], dtype=torch.float32, device=device))
-    outputs = network(inputs.to(dtype, memory_format=torch.channels_last))[0, :, :height, :width]
+    outputs = network(inputs.to(dtype, memory_format=torch.channels_last))[
+        0, :, top : top + height, left : left + width
+    ]
     if not outputs.sum(dtype=torch.float32).isfinite():
         raise WoodsegError(f"{model.name} gives outputs that are not numbers (NaN)")
     return _to_bytes(outputs.float().contiguous(), TASKS[model.config.task]).cpu().numpy()

@@ -1,7 +1,7 @@
 """What the results for rings and for cells have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +18,8 @@ class Result(ABC):
     model: str
     edits: tuple[str, ...] = ()
     woodseg_version: str = __version__
+    # How a batch recognises its own result on a rerun: the input's hash and the settings.
+    origin: dict[str, str] = field(default_factory=dict)
 
     @abstractmethod
     def __len__(self) -> int: ...

@@ -41,22 +41,17 @@ class Scale:
     @classmethod
     def parse(cls, text: str, source: str = "typed") -> "Scale":
         """From text such as "0.163 mm/px", "0,85 µm" or "1200 dpi"."""
-        units = "|".join([*MM_PER_UNIT, "dpi"])
-        found = re.fullmatch(
-            rf"(.+?)\s*({units})s?(\s*(/|per)\s*(px|pixel))?", text.strip().lower()
-        )
-        if not found:
-            raise WoodsegError(
-                f"the scale {text!r} needs a unit, as in 0.16 mm, 0.85 µm or 1200 dpi"
-            )
-        return cls.of(parse_number(found[1], found[2] == "dpi"), found[2], source)
+        units = [*MM_PER_UNIT, "dpi"]
+        return cls.of(*_quantity(text, "scale", units, "0.16 mm, 0.85 µm or 1200 dpi"), source)
 
     @classmethod
-    def from_ruler(cls, start_xy: np.ndarray, end_xy: np.ndarray, length_mm: float) -> "Scale":
+    def from_ruler(cls, start_xy: np.ndarray, end_xy: np.ndarray, length: str) -> "Scale":
+        """From two points in the image and the length between them, such as "10 mm"."""
         length_px = math.dist(start_xy, end_xy)
         if length_px < 2:
             raise WoodsegError("the two points on the ruler must be apart")
-        return cls.of(length_mm / length_px, "mm", f"{length_mm:g} mm marked on the image")
+        value, unit = _quantity(length, "length", [*MM_PER_UNIT], "10 mm or 100 µm")
+        return cls.of(value / length_px, unit, f"{value:g} {unit} marked on the image")
 
     @property
     def xy_mm(self) -> np.ndarray:
@@ -66,6 +61,13 @@ class Scale:
         unit, factor = ("mm", 1) if self.x_mm >= 0.01 else ("µm", 1000)
         sides = dict.fromkeys(f"{mm * factor:.4g}" for mm in self.xy_mm)
         return f"{' x '.join(sides)} {unit}/px ({self.source})"
+
+
+def _quantity(text: str, what: str, units: list[str], examples: str) -> tuple[float, str]:
+    pattern = rf"(.+?)\s*({'|'.join(units)})s?(\s*(/|per)\s*(px|pixel))?"
+    if not (found := re.fullmatch(pattern, text.strip().lower()[:80])):
+        raise WoodsegError(f"the {what} {text!r} needs a unit, as in {examples}")
+    return parse_number(found[1], found[2] == "dpi"), found[2]
 
 
 def parse_number(text: str, may_be_thousands: bool = True) -> float:

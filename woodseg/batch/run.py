@@ -96,8 +96,8 @@ def _run(job: Job, settings: Settings, out: Path) -> Outcome:
         )
     else:
         result = woodseg.find_cells(image, model=_model(settings))
-    origin: dict[str, object] = {"source": source, "settings": wanted}
-    write_folder(result, folder, settings.report, settings.bearings_deg, origin)
+    result = replace(result, origin={"source": source, "settings": wanted})
+    write_folder(result, folder, settings.report, settings.bearings_deg)
     return Outcome(job, "done", f"{result.headline}. {image.scale_note}", folder)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from woodseg.cells.result import Cells
 from woodseg.cells.split import split_cells
-from woodseg.cells.survey import measure_pitch
+from woodseg.cells.survey import measure_pitch, read_cells
 from woodseg.images import ImageSource, read_image
-from woodseg.maps import Maps, Window, decode
+from woodseg.maps import Maps, decode
 from woodseg.model import ModelSource, model_for
 from woodseg.predict import predict_all
 
@@ -40,7 +40,7 @@ def find_cells(
     look = partial(predict_all, network, picture.pixels)
     if found := measure_pitch(shape, look):
         pitch_px, zoom = found
-        maps = look(Window.over(shape, zoom))
+        maps = read_cells(shape, look, zoom)
         labels, classes, wood = split_cells(maps, shape, pitch_px * zoom)
         if len(classes) > FEWEST_CELLS:
             angle = _radial_angle(maps)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from woodseg.maps import Maps, Window
@@ -13,6 +14,9 @@ LEAST_WOOD_SHARE = 0.04
 # Tracheids are read larger than fibres, for the narrow lumina of their latewood.
 HARDWOOD_PITCH_PX, CONIFER_PITCH_PX = 13.0, 20.0
 MOST_ZOOM = 2.0
+FAR_ZOOM = 0.45
+FAR_ERODE = 5
+FAR_WOOD = 0.5
 
 
 def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | None:
@@ -42,6 +46,30 @@ def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | N
             break
         zoom = best[1]
     return best
+
+
+def read_cells(shape: tuple[int, ...], look: Look, zoom: float) -> Maps:
+    """Maps at the working zoom, corrected by a look from further off.
+
+    Close up, the middle of a wide vessel looks like empty slide, and bark like wood.
+    """
+    near, far = (look(Window.over(shape, zoom * share)) for share in (1, FAR_ZOOM))
+    planes, size = near.planes, (near.window.width, near.window.height)
+    inside = cv2.resize(
+        cv2.erode(far.planes["vessel"], np.ones((FAR_ERODE, FAR_ERODE), np.uint8)), size
+    )
+    # Thin walls between vessels are lost from afar, so they are kept.
+    thin_walls = cv2.morphologyEx(planes["background"], cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8))
+    filled = cv2.subtract(planes["background"], np.maximum(thin_walls, 255 - inside))
+    planes["background"] -= filled
+    planes["vessel"][:] = cv2.add(planes["vessel"], filled)
+    planes["wood"][:] = np.maximum(
+        cv2.addWeighted(
+            planes["wood"], 1 - FAR_WOOD, cv2.resize(far.planes["wood"], size), FAR_WOOD, 0
+        ),
+        inside,
+    )
+    return near
 
 
 def _patches(shape: tuple[int, ...], zoom: float) -> list[Window]:

@@ -63,7 +63,9 @@ def heights_mm(path: Path) -> list[float | None]:
 def _explained(error: pyvips.Error) -> WoodsegError:
     if "not in a known format" in str(error):
         return WoodsegError("not a PNG, JPEG, TIFF, WebP or DICOM image")
-    return WoodsegError(f"the image is damaged ({str(error).strip().splitlines()[-1].strip()})")
+    return WoodsegError(
+        f"the image is damaged or of a rare kind ({str(error).strip().splitlines()[-1].strip()})"
+    )
 
 
 def _field(image: pyvips.Image, name: str, default: int | str) -> "pyvips.GValue":

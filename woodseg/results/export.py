@@ -30,13 +30,11 @@ def write_folder(
     folder: Path,
     report: bool = False,
     bearings_deg: Sequence[float] = (),
-    origin: dict[str, object] | None = None,
 ) -> None:
     """All the files or none. Replaces an earlier result, but keeps files that it did not write.
 
     Args:
         bearings_deg: Radii of a disc to give widths along, besides the ring means.
-        origin: What a batch needs to recognise this result on a rerun.
     """
     if folder.is_dir() and any(folder.iterdir()) and not (folder / SUMMARY_FILE).exists():
         raise WoodsegError(f"{folder} already holds other files: choose a new or empty folder")
@@ -54,7 +52,7 @@ def write_folder(
             from woodseg.results.report import write_report
 
             write_report(draft / "report.pdf", result)
-        store(result, draft, image_file, origin or {})
+        store(result, draft, image_file)
         if folder.is_dir():
             _keep_foreign_files(folder, draft)
 

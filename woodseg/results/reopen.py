@@ -52,7 +52,9 @@ def _open_folder(folder: Path, max_pixels: int) -> Result:
         drawn = replace(
             drawn, model=result.model, edits=result.edits, absent_before=_absent(result, drawn)
         )
-        return drawn.edited("edit rings.json", last_year=result.last_year, maps=result.maps)
+        return drawn.edited(
+            "edit rings.json", last_year=result.last_year, maps=result.maps, origin=result.origin
+        )
     if isinstance(result, Cells) and "mask.png" in changed:
         with reading(folder / "mask.png"):
             labels, classes = label_mask(read_mask(folder / "mask.png", result.outlines.shape, 3))
@@ -61,7 +63,7 @@ def _open_folder(folder: Path, max_pixels: int) -> Result:
         painted = Cells.from_labels(
             result.image, result.model, labels, classes, result.pitch_px, result.wood, angle
         )
-        return replace(painted, edits=result.edits).edited("edit mask.png")
+        return replace(painted, edits=result.edits, origin=result.origin).edited("edit mask.png")
     return result
 
 

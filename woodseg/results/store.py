@@ -24,11 +24,11 @@ from woodseg.scale import Scale
 FORMAT_VERSION = 1
 SUMMARY_FILE, ARRAYS_FILE, MAPS_FILE = "summary.json", "state.safetensors", "maps.png"
 RING_ARRAYS = ("distances_px", "confidence", "absent_before", "deducted_px")
-RING_MAPS = ("background", "boundary", "latewood", "wood", "gap", "outward_x", "outward_y")
+RING_MAPS = ("background", "boundary", "latewood", "wood", "gap")
 MOST_ABSENT_RINGS = 1000
 
 
-def store(result: Result, folder: Path, image_file: str, origin: dict[str, object]) -> None:
+def store(result: Result, folder: Path, image_file: str) -> None:
     """Call last: the summary lists the folder's files, to notice later changes by other programs."""
     state: dict[str, Any]
     if isinstance(result, Rings):
@@ -55,7 +55,7 @@ def store(result: Result, folder: Path, image_file: str, origin: dict[str, objec
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
     write_json(
         folder / SUMMARY_FILE,
-        summary | state | {"image": image_file, "origin": origin, "files": files},
+        summary | state | {"image": image_file, "origin": result.origin, "files": files},
     )
 
 
@@ -87,6 +87,7 @@ def restore(folder: Path, max_pixels: int = MAX_PIXELS) -> Result:
             "model": str(summary["model"]),
             "edits": tuple(map(str, summary["edits"])),
             "woodseg_version": str(summary["woodseg_version"]),
+            "origin": dict(summary["origin"]),
         }
         try:
             arrays = load_file(folder / ARRAYS_FILE)

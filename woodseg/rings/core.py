@@ -6,9 +6,9 @@ import numpy as np
 from woodseg.maps import Maps, Window
 from woodseg.rings.rays import Transect
 from woodseg.rings.survey import Look, Survey, working_zoom
-from woodseg.rings.trace import Traced, polish, trace_edge, trace_rings, unroll
+from woodseg.rings.trace import Traced, trace_edge, trace_rings, unroll
 
-RAYS = 21
+RAYS = 33
 WIDEST_STRIP = 48  # pixels of the maps
 CORE_ASPECT = 2.2
 
@@ -39,8 +39,7 @@ def trace_core(
     # Whatever it looks like, wood that more wood follows is not the end of the core.
     to_go = 0.9 - np.arange(unrolled.wood.shape[1]) * unrolled.step_px / length_px
     edge = trace_edge(unrolled, np.clip(5 * to_go, 0, 0.45)[None])
-    paths, confidences = trace_rings(unrolled, edge)
-    return Traced(maps, strip, polish(unrolled, paths), confidences)
+    return Traced(maps, strip, *trace_rings(unrolled, edge))
 
 
 def _midline(found: Survey) -> np.ndarray:

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from woodseg.maps import Maps, Window
+from woodseg.maps import Maps
 from woodseg.rings.pith import find_pith
 from woodseg.rings.rays import Fan
-from woodseg.rings.survey import Look, Survey, working_zoom
-from woodseg.rings.trace import Traced, polish, trace_edge, trace_rings, unroll
+from woodseg.rings.survey import Look, Survey, read_rings, working_zoom
+from woodseg.rings.trace import Traced, trace_edge, trace_rings, unroll
 
 WIDEST_RAY_SPACING = 10  # pixels of the maps, at the edge
 # Where to judge the rings' spacing, as shares of six radii. The narrow ones are usually far out.
@@ -19,7 +19,7 @@ def trace_disc(shape: tuple[int, ...], found: Survey, look: Look) -> Traced:
     probes = spokes.points((PROBES * found.reach_px(spokes))[:, None])[:, 0]
     diameter_px = float(np.ptp(found.box(0), axis=0).max())
     zoom = working_zoom(shape, look, probes, found.pith_xy, found.brightness, diameter_px)
-    maps = look(Window.over(shape, zoom, found.box(0.04)), found.pith_xy, found.brightness)
+    maps = read_rings(shape, look, zoom, found.box(0.04), found.pith_xy, found.brightness)
 
     pith_xy = _closer_pith(maps, found.pith_xy)
     length_px = 1.12 * found.reach_px(Fan(pith_xy, 360)).max() + 4 / zoom
@@ -30,8 +30,7 @@ def trace_disc(shape: tuple[int, ...], found: Survey, look: Look) -> Traced:
     reach_px = found.reach_px(rays).astype(np.float32)[:, None]
     inside_px = reach_px - np.arange(unrolled.wood.shape[1], dtype=np.float32) * unrolled.step_px
     edge = trace_edge(unrolled, np.clip(inside_px / (0.15 * reach_px.mean() + 1), -0.7, 0.7))
-    paths, confidences = trace_rings(unrolled, edge)
-    return Traced(maps, rays, polish(unrolled, paths), confidences)
+    return Traced(maps, rays, *trace_rings(unrolled, edge))
 
 
 def _closer_pith(maps: Maps, rough_xy: np.ndarray) -> np.ndarray:

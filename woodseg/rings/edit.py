@@ -6,8 +6,7 @@ from numpy.typing import ArrayLike
 from woodseg.errors import WoodsegError
 from woodseg.rings.rays import Fan, along_rays
 from woodseg.rings.result import Rings
-from woodseg.rings.ridges import erase_ridge
-from woodseg.rings.trace import in_order, polish, trace_between, unroll
+from woodseg.rings.trace import in_order, trace_through, unroll
 
 # The reach of a pull, along the boundary, in multiples of how far it pulls.
 PULL_REACH = 6
@@ -124,20 +123,12 @@ def _follow_wood(rings: Rings, others: np.ndarray, ray: int, distance_px: float)
         nearest = others[min(index, len(others) - 1)]
         return np.maximum(nearest + distance_px - nearest[ray], 0)
     lower, upper = others[index - 1] if index else np.zeros(others.shape[1]), others[index]
-    course = lower + (upper - lower) * (distance_px - lower[ray]) / (upper[ray] - lower[ray])
+    share = (distance_px - lower[ray]) / (upper[ray] - lower[ray])
     if not rings.maps:
-        return course
+        return lower + share * (upper - lower)
 
     unrolled = unroll(rings.maps, rings.rays, upper.max())
-    lower, course, upper = (
-        np.rint(d / unrolled.step_px).astype(int) for d in (lower, course, upper)
+    line_px = trace_through(
+        unrolled, lower / unrolled.step_px, upper / unrolled.step_px, ray, share
     )
-    reward = np.sqrt(unrolled.boundary)
-    for neighbour in (lower, upper):
-        erase_ridge(reward, neighbour)
-    astray = (np.arange(reward.shape[1]) - course[:, None]) / (upper - lower + 1)[:, None]
-    reward -= (3 * astray**2).astype(np.float32)
-    reward[ray, np.abs(np.arange(reward.shape[1]) - course[ray]) > 1] -= 1000
-    path = trace_between(unrolled, reward, lower, upper)
-    line: np.ndarray = polish(unrolled, path[None])[0]
-    return np.clip(line, lower * unrolled.step_px, others[index])
+    return np.clip(line_px, lower, upper)

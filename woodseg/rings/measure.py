@@ -66,6 +66,8 @@ def shares_between(maps: Maps, name: str, rays: Rays, distances_px: np.ndarray) 
     step_px = 0.7 / maps.window.zoom
     steps = np.arange(int(distances_px.max() / step_px) + 2, dtype=np.float32)
     [values] = maps.sample((name,), rays.points(steps[None] * step_px))
+    # The map's doubt is not area, so it is cut at a half, with just enough slope to keep fractions.
+    values = np.clip(4 * values - 1.5, 0, 1)
     totals = np.cumsum(values, axis=1) - values / 2
     ends = np.vstack([np.zeros_like(distances_px[:1]), distances_px]).T / step_px
     whole = ends.astype(int)

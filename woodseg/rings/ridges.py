@@ -1,102 +1,100 @@
-"""The inner loops of tracing, compiled. Arrays are (ray, step along the ray)."""
+"""The inner loops of tracing, compiled. Arrays are (ray, place along the ray)."""
 
 import numba
 import numpy as np
 
 LONGEST_SIDESTEP = 2
+WIDEST_RIDGE = 8
 
 
 @numba.njit(cache=True, nogil=True)
-def best_path(
-    reward: np.ndarray,
-    drift: np.ndarray,
-    stiffness: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
-    trust_in_bounds: float,
-    closed: bool,
-) -> np.ndarray:
-    """The step on each ray that gathers the most reward while bending least from the grain.
+def best_path(reward: np.ndarray, friction: np.ndarray, closed: bool) -> np.ndarray:
+    """The place on each ray that gathers the most reward, less `friction` for each place moved.
 
-    Args:
-        drift: How many steps the grain moves outwards on the way to the next ray.
-        stiffness: The cost of a squared step off the grain, by step.
-        lower, upper: The first and last step allowed on each ray.
-        trust_in_bounds: From 0 to 1, how far the bounds' own course stands in for `drift`.
-        closed: Whether the last ray is followed by the first.
+    Friction is by place. If `closed`, the last ray is followed by the first.
     """
-    grain = (reward, drift, stiffness, lower, upper, trust_in_bounds)
-    start = np.zeros(upper[0] - lower[0] + 1, np.float32)
+    start = np.zeros(reward.shape[1], np.float32)
     if not closed:
-        score, came_from = _sweep(start, len(reward) - 1, *grain)
-        return _walk_back(came_from, lower, np.argmax(score))
+        scores = _sweep(reward[0] + start, len(reward) - 1, reward, friction)
+        return _walk_back(scores, friction, np.argmax(scores[-1]))
 
     # A free lap shows which start is best, and a second one is then made to return to it.
-    score, came_from = _sweep(start, len(reward), *grain)
-    for end in range(len(score)):
-        if abs(_walk_back(came_from, lower, end)[0] - lower[0] - end) > 2:
-            score[end] -= 0.15 * len(reward)
-    end = np.argmax(score)
+    scores = _sweep(start, len(reward), reward, friction)
+    best, best_score = 0, -np.inf
+    for end in np.argsort(-scores[-1]):
+        if scores[-1, end] <= best_score:
+            break
+        score = scores[-1, end] - 2 * friction[end] * abs(
+            _walk_back(scores, friction, end)[0] - end
+        )
+        if score > best_score:
+            best, best_score = end, score
     start[:] = -1e6
-    start[end] = 0
-    return _walk_back(_sweep(start, len(reward), *grain)[1], lower, end)[:-1]
+    start[best] = 0
+    return _walk_back(_sweep(start, len(reward), reward, friction), friction, best)[:-1]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _sweep(
-    start: np.ndarray,
-    moves: int,
-    reward: np.ndarray,
-    drift: np.ndarray,
-    stiffness: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
-    trust_in_bounds: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Viterbi's recursion. Positions are counted from `lower`."""
-    came_from = np.zeros((moves, (upper - lower).max() + 1), np.int32)
-    score = start + reward[0, lower[0] : upper[0] + 1]
-    for before in range(moves):
-        ray = (before + 1) % len(reward)
-        width, last = upper[ray] - lower[ray], upper[before] - lower[before]
-        new_score = np.empty(width + 1, np.float32)
-        for index in range(width + 1):
-            at = lower[ray] + index
-            by_bounds = index * last / max(width, 1)
-            by_grain = at - drift[ray, at] - lower[before]
-            expected = min(max(by_grain + trust_in_bounds * (by_bounds - by_grain), 0), last)
-            nearest = int(expected + 0.5)
-            best, best_source = -1e30, nearest
-            for source in range(
-                max(nearest - LONGEST_SIDESTEP, 0), min(nearest + LONGEST_SIDESTEP, last) + 1
-            ):
-                value = score[source] - stiffness[at] * (source - expected) ** 2
-                if value > best:
-                    best, best_source = value, source
-            new_score[index] = best + reward[ray, at]
-            came_from[before, index] = best_source
-        score = new_score
-    return score, came_from
+def _sweep(start: np.ndarray, moves: int, reward: np.ndarray, friction: np.ndarray) -> np.ndarray:
+    """Viterbi's recursion: the best score with which each place on each ray can be reached."""
+    places = len(start)
+    scores = np.empty((moves + 1, places), np.float32)
+    scores[0] = start
+    for move in range(moves):
+        before, here = scores[move], scores[move + 1]
+        here[:] = before
+        for side in range(1, LONGEST_SIDESTEP + 1):
+            for at in range(places - side):
+                here[at] = max(here[at], before[at + side] - side * friction[at])
+            for at in range(side, places):
+                here[at] = max(here[at], before[at - side] - side * friction[at])
+        here += reward[(move + 1) % len(reward)]
+    return scores
 
 
 @numba.njit(cache=True, nogil=True)
-def _walk_back(came_from: np.ndarray, lower: np.ndarray, index: int) -> np.ndarray:
-    path = np.empty(len(came_from) + 1, np.int64)
-    for ray in range(len(came_from), -1, -1):
-        path[ray] = lower[ray % len(lower)] + index
-        if ray:
-            index = came_from[ray - 1, index]
+def _walk_back(scores: np.ndarray, friction: np.ndarray, at: int) -> np.ndarray:
+    path = np.empty(len(scores), np.int64)
+    path[-1] = at
+    for ray in range(len(scores) - 2, -1, -1):
+        best, after = -np.inf, path[ray + 1]
+        for source in range(
+            max(after - LONGEST_SIDESTEP, 0), min(after + LONGEST_SIDESTEP + 1, len(friction))
+        ):
+            score = scores[ray, source] - abs(source - after) * friction[after]
+            if score > best:
+                best, path[ray] = score, source
     return path
 
 
 @numba.njit(cache=True, nogil=True)
-def erase_ridge(reward: np.ndarray, path: np.ndarray) -> None:
-    """Clear the ridge under a path down to the valley on either side, so it counts only once."""
-    for ray in range(len(path)):
-        row, at = reward[ray], path[ray]
-        for side in (-1, 1):
-            step, height = at + side, 1e9
-            while 0 <= step < len(row) and 0 < row[step] <= height and abs(step - at) < 9:
-                height, row[step] = row[step], 0
-                step += side
-        row[at] = 0
+def between(
+    chance: np.ndarray, grain: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The grain's lines held between two boundaries, and the chance on them.
+
+    The boundaries' own ridges are cleared down to the valley, so that none counts twice.
+    """
+    steps, flat = np.empty(grain.shape, np.float32), np.empty(grain.shape, np.float32)
+    last = chance.shape[1] - 1
+    for ray in range(len(grain)):
+        row, inner, outer = chance[ray], lower[ray], upper[ray]
+        clear_to, clear_from = (
+            _valley(row, int(inner + 0.5), 1),
+            _valley(row, min(int(outer + 0.5), last), -1),
+        )
+        for place in range(grain.shape[1]):
+            steps[ray, place] = step = min(max(grain[ray, place], inner), outer)
+            whole = min(int(step), last - 1)
+            value = row[whole] + (step - whole) * (row[whole + 1] - row[whole])
+            flat[ray, place] = value if clear_to <= step <= clear_from else 0
+    return steps, flat
+
+
+@numba.njit(cache=True, nogil=True)
+def _valley(row: np.ndarray, start: int, side: int) -> int:
+    """Where the ridge at `start` stops falling."""
+    at = start + 2 * side
+    while 0 < at < len(row) - 1 and abs(at - start) < WIDEST_RIDGE and row[at + side] < row[at]:
+        at += side
+    return at

@@ -15,12 +15,15 @@ from woodseg.rings.rays import Fan
 Look = Callable[[Window, np.ndarray | None, float | None], Maps]
 
 SCENE_PX = 224
-NARROWEST_SCENE_PX = 40
+SLENDER_ASPECT, CORE_SCENE_PX = 3.5, 44  # the width at which a long image is first seen
 SMALLEST_WOOD_PX = 150  # area in the scene
 PATCH_PX = 128
 NARROW_RING_PX = 10.0  # what the narrower rings are brought to
 NARROW_PERCENTILE = 20
 MOST_ZOOM = 2.2
+FAR_ZOOM = 0.55
+FAR_RING_PX = (6, 13)
+FAR_MOST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,8 @@ def survey(pixels: np.ndarray, look: Look) -> Survey | None:
     for _ in range(2):
         full = Window.over(pixels.shape, 1, box)
         sides = full.width, full.height
-        zoom = max(SCENE_PX / np.sqrt(np.prod(sides)), NARROWEST_SCENE_PX / min(sides))
+        slender = max(sides) > SLENDER_ASPECT * min(sides)
+        zoom = CORE_SCENE_PX / min(sides) if slender else SCENE_PX / np.sqrt(np.prod(sides))
         window = Window.over(pixels.shape, min(zoom, MOST_ZOOM), box)
         scene = look(window, None, None)
         wood = _largest_piece(scene["wood"] > 0.5)
@@ -91,6 +95,38 @@ def _box(window: Window, mask: np.ndarray, margin: float) -> np.ndarray:
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     corners = np.array([[left, top], [left + width, top + height]]) - 0.5
     return window.to_image(corners + margin * max(width, height) * np.array([[-1], [1]]))
+
+
+def read_rings(
+    shape: tuple[int, ...],
+    look: Look,
+    zoom: float,
+    box: np.ndarray,
+    pith_xy: np.ndarray,
+    brightness: float,
+) -> Maps:
+    """Maps at the working zoom, but with the wider rings read from further off.
+
+    There, saw marks and false rings are smaller, and more of a ring's neighbours are in sight.
+    """
+    near, far = (
+        look(Window.over(shape, zoom * share, box), pith_xy, brightness) for share in (1, FAR_ZOOM)
+    )
+    size = (near.window.width, near.window.height)
+    log_width = cv2.blur(far["log_width_px"], (15, 15))
+    trust = (
+        np.clip(
+            (log_width - np.log(FAR_RING_PX[0])) / np.log(FAR_RING_PX[1] / FAR_RING_PX[0]), 0, 1
+        )
+        * FAR_MOST
+    )
+    trust = cv2.resize(trust.astype(np.float32), size)
+    for name in ("boundary", "latewood", "wood"):
+        enlarged = cv2.resize(far.planes[name], size, interpolation=cv2.INTER_CUBIC)
+        weight = np.full_like(trust, 0.5) if name == "wood" else trust
+        near.planes[name][:] = cv2.blendLinear(near.planes[name], enlarged, 1 - weight, weight)
+    near.planes["background"][:] = 255 - near.planes["boundary"]
+    return near
 
 
 def working_zoom(

@@ -58,9 +58,10 @@ def ring_examples(seed: int, count: int, size_px: int, device: str) -> list[Exam
         stem.outward * in_wood,
         stem.local_width_px.clamp(1, 200).log() * in_wood,
     ]
-    # The first look at a whole scene is what finds the pith, so it gets no help.
+    # The first look at a scene is what finds the pith, or a core's bark end, so it gets no help.
+    first_look = truth.view == "scene" or (truth.view in ("core", "empty") and seed % 2 == 0)
     piths = torch.cat([stem.pith_x, stem.pith_y], 1).flatten(1).cpu()
-    piths = piths * (torch.nan if truth.view == "scene" else 1)
+    piths = piths * (torch.nan if first_look else 1)
     return list(map(Example, truth.image, torch.cat(targets, 1).half(), piths))
 
 

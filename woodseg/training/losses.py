@@ -9,12 +9,12 @@ from woodseg.tasks import TASKS
 WEIGHTS = {
     "rings": {
         "classes": 12.0,
-        "latewood": 0.7,
+        "latewood": 1.6,
         "wood": 2.0,
         "gap": 1.0,
         "pith": 25.0,
-        "outward_x": 0.6,
-        "outward_y": 0.6,
+        "outward_x": 0.45,
+        "outward_y": 0.45,
         "log_width_px": 0.4,
     },
     "cells": {

@@ -25,8 +25,7 @@ CSS = """
 .tools label { padding: 4px 9px !important; }
 .view img { cursor: crosshair; max-height: 78vh; }
 """
-# Takes the page and its service, and fills a tab.
-ExtraTab = Callable[[gr.Blocks, Service], None]
+ExtraTab = Callable[[gr.Blocks], None]
 
 
 def build_app(service: Service, extra_tabs: dict[str, ExtraTab]) -> gr.Blocks:
@@ -43,7 +42,7 @@ def build_app(service: Service, extra_tabs: dict[str, ExtraTab]) -> gr.Blocks:
                 batch_tab(service)
             for title, fill in extra_tabs.items():
                 with gr.Tab(title, id=title.lower()):
-                    fill(page, service)
+                    fill(page)
         add_endpoints(service)
         names = [*benches, "batch", *map(str.lower, extra_tabs)]
 

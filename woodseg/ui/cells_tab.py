@@ -37,6 +37,7 @@ class CellsTab(Workbench):
     result_type = Cells
     upload_label = "A micrograph or a saved result"
     scale_hint = "0.85 µm"
+    usual_ruler = "100 µm"
     legend = "Vessels are orange and fibres green. Darkened areas are not analysed. To exclude one, click round it and press Finish."
     edits: ClassVar = {"Remove cell": edit.remove_cell, "Change class": edit.change_class}
     other_tools = ("Exclude a region",)
@@ -81,7 +82,7 @@ class CellsTab(Workbench):
                 x="diameter",
                 y="count",
                 sort=list(bars["diameter"]),
-                x_title=f"lumen diameter ({cells.unit})",
+                label=f"{kind.title()}s by lumen diameter ({cells.unit})",
                 visible=not diameters.empty,
             )
         return updates

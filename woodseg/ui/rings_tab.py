@@ -24,6 +24,7 @@ class RingsTab(Workbench):
     result_type = Rings
     upload_label = "A disc, a core, a CT stack or a saved result"
     scale_hint = "0.16 mm, or 1200 dpi"
+    usual_ruler = "10 mm"
     legend = "Blue boundaries are clear and pink ones doubtful. A green cross marks the pith, and a square a core's bark end. Draw a path from the pith end."
     edits: ClassVar = {
         "Add ring": edit.add_ring,

@@ -33,6 +33,7 @@ class Workbench(ABC):
     result_type: ClassVar[type[Result]]
     upload_label: ClassVar[str]
     scale_hint: ClassVar[str]
+    usual_ruler: ClassVar[str]
     legend: ClassVar[str]
     # Tools that edit with one click, and tools that gather points until Finish is pressed.
     edits: ClassVar[dict[str, Callable[[Any, np.ndarray], Result]]]
@@ -98,10 +99,11 @@ class Workbench(ABC):
                     max_lines=1,
                 )
                 self.use_tag = gr.Button(visible=False, size="md")
-                self.ruler_mm = gr.Number(
-                    10,
-                    label="Ruler length (mm)",
-                    info="Or pick the Ruler tool and click both ends.",
+                self.ruler = gr.Textbox(
+                    self.usual_ruler,
+                    label="Ruler length",
+                    max_lines=1,
+                    info="Or pick the Ruler tool and click this far apart.",
                 )
                 self.lay_out_settings()
             self.table_file = gr.DownloadButton("Download the table", variant="primary")
@@ -116,7 +118,7 @@ class Workbench(ABC):
             example_files(self.task),
             label="Simulated examples",
             columns=2,
-            height="auto",
+            height=310,
             allow_preview=False,
             interactive=False,
             buttons=[],
@@ -195,7 +197,7 @@ class Workbench(ABC):
         self.on(self.upload.upload, self.open, [self.upload, self.model], heavy=True)
         self.upload.upload(lambda: None, None, self.upload, **HIDDEN)  # ready for the next drop
         self.on(self.examples.select, self.open_example, [self.model], heavy=True)
-        self.on(self.view.select, self._click, [self.tool, self.ruler_mm])
+        self.on(self.view.select, self._click, [self.tool, self.ruler])
         self.on(self.finish.click, self.finish_points, [self.model], heavy=True)
         self.on(self.undo.click, Session.undo)
         self.on(self.zoom.input, lambda session, zoom: setattr(session, "zoom", zoom), [self.zoom])
@@ -239,18 +241,14 @@ class Workbench(ABC):
     def open_example(self, session: Session, index: int, model: str) -> Updates:
         return self.open(session, [example_files(self.task)[index][0]], model)
 
-    def _click(
-        self, session: Session, view_xy: list[int], tool: str, ruler_mm: float | None
-    ) -> Updates:
+    def _click(self, session: Session, view_xy: list[int], tool: str, ruler: str) -> Updates:
         xy = session.window.to_image(np.array(view_xy, float))
         if tool == LOOK:
             session.centre_xy, session.zoom = xy, 4 if session.zoom == 1 else session.zoom
         elif tool in self.edits:
             session.push(self.edits[tool](session.result, xy))
         elif tool == RULER and session.clicks:
-            return self._set_scale(
-                session, Scale.from_ruler(session.clicks.pop(), xy, ruler_mm or 0)
-            )
+            return self._set_scale(session, Scale.from_ruler(session.clicks.pop(), xy, ruler))
         elif tool == RULER:
             session.clicks.append(xy)
         else:

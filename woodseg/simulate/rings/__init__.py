@@ -14,7 +14,7 @@ from woodseg.simulate.rings.seasons import lay_down_seasons
 from woodseg.simulate.rings.stem import Stem, grow_stem
 
 # The training mix. "detail" is part of a large disc, and "scene" a disc from afar.
-VIEWS = {"detail": 0.66, "scene": 0.21, "disc": 0.02, "core": 0.07, "empty": 0.04}
+VIEWS = {"detail": 0.61, "scene": 0.19, "disc": 0.02, "core": 0.12, "empty": 0.06}
 ANATOMIES = {"conifer": 0.7, "ring-porous": 0.15, "diffuse-porous": 0.15}
 IMAGINGS = {"photo": 0.37, "scan": 0.37, "ct": 0.14, "section": 0.12}
 
@@ -110,14 +110,15 @@ def _frame(dice: Dice, view: str, imaging: str) -> tuple[Tensor, Tensor, Tensor 
     if view == "disc":
         radius_px = side * dice.uniform(0.36, 0.46)
         return radius_px, radius_px / dice.log_uniform(8, 32), None
-    if view in ("scene", "empty"):
+    if view == "scene":
         radius_px = side * dice.uniform(0.2, 0.5 if imaging == "section" else 0.6)
         rings = dice.log_uniform(3, 25) if imaging == "section" else dice.log_uniform(6, 90)
         return radius_px, rings, dice.uniform(0, 0.2) if dice.chance(0.5) else None
-    radius_px = dice.log_uniform(0.7, 4.5) * max(dice.shape)
+    radius_px = dice.log_uniform(0.7, 10 if view == "core" else 4.5) * max(dice.shape)
     width_px = dice.log_uniform(12, 70) if imaging == "section" else dice.log_uniform(6.5, 32)
     # Misses gather at the pith and at the bark, so both ends get more than their share.
-    return radius_px, (radius_px / width_px).clamp(min=4), dice.uniform(-0.2, 1.15).clamp(0, 0.9)
+    look_at = dice.uniform(-0.25, 1.25).clamp(min=0).minimum(dice.uniform(0.85, 1.08))
+    return radius_px, (radius_px / width_px).clamp(min=4), look_at
 
 
 def _core(dice: Dice, stem: Stem) -> Tensor:

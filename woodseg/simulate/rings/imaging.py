@@ -63,7 +63,7 @@ def _face(
     if sawn:
         # A saw tears the soft earlywood most.
         torn = dice.blobs(dice.size(1, 3.5)) * (1.2 - seasons.density.clamp(0, 1) * 0.7)
-        grey = grey + torn * dice.log_uniform(0.1, 0.6)
+        grey = grey + torn * dice.log_uniform(0.1, 0.8)
         density = density * (1 + defects.saw_marks(dice) * dice.uniform(0, 0.35))
     if sawn or dice.chance(0.2):
         grey = grey + defects.saw_marks(dice) * dice.log_uniform(0.04, 0.4)
@@ -92,11 +92,11 @@ def _face(
         pen = dice.tint((0.08, 0.08, 0.15), 0.8)
         wood = torch.lerp(wood, pen, defects.ink(dice) * dice.uniform(0.15, 1))
 
-    outline, into_bark = defects.bark(dice, stem, (0.01, 0.16), peeled=0.35)
-    flakes = dice.clouds(dice.size(3, 16), 0.8) * dice.uniform(0.1, 0.5)
+    outline, into_bark = defects.bark(dice, stem, (0.012, 0.2), peeled=0.3)
+    flakes = dice.clouds(dice.size(3, 24), 0.8) * dice.uniform(0.1, 0.65)
     layers = dice.texture(stem.depth_px / dice.uniform(1.5, 5), stem.angle * 25)
     bast = step((dice.uniform(-0.5, 0.5) - into_bark) * 8) * dice.uniform(-0.4, 0.7)
-    bark = dice.tint((1, 0.72, 0.58), 0.12) * dice.log_uniform(0.1, 0.55) * colour.mean(1, True)
+    bark = dice.tint((1, 0.72, 0.58), 0.12) * dice.log_uniform(0.1, 0.7) * colour.mean(1, True)
     bark = bark * (flakes + layers * dice.uniform(0, 0.25) + bast).exp()
 
     crack = colour * dice.log_uniform(0.03, 0.5) * flakes.exp()

@@ -47,7 +47,7 @@ def _conifer(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:
     shape = stem.ring_widths_px.shape[1:]
     year = torch.arange(shape[1], device=dice.device).view(1, 1, -1, 1)
     # Juvenile wood has thin, faint latewood.
-    juvenile = bell(year / dice.uniform(1.5, 7)) * dice.uniform(0.2, 0.9)
+    juvenile = bell(year / dice.uniform(1.5, 7)) * dice.uniform(0.2, 0.95)
     share = dice.uniform(0.14, 0.58) * dice.normal(dice.uniform(0.1, 0.3), shape).exp()
     share = (share * (1 - juvenile)).clamp(0.04, 0.75)
     strength = dice.normal(dice.uniform(0.05, 0.28), shape).exp() * (1 - 0.75 * juvenile)
@@ -72,6 +72,14 @@ def _conifer(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:
         blur = dice.log_uniform(0.025, 0.1, shape)
         darkness = dice.sometimes(liability, shape) * dice.uniform(0.15, 0.85 - furthest / 2, shape)
         false_rings = false_rings + darkness * bell((phase - centre) / blur)
+    # A sapling grows in several flushes a year, and each ends almost as a year does.
+    flushing = bell(year / dice.uniform(0.8, 2.5)) * dice.uniform(0, 1)
+    for _ in range(2):
+        after = phase - dice.uniform(0.25, 0.8, shape)
+        band_of_flush = bell(after / torch.where(after < 0, dice.uniform(0.03, 0.12, shape), 0.03))
+        false_rings = false_rings + band_of_flush * dice.sometimes(flushing, shape) * dice.uniform(
+            0.4, 1, shape
+        )
     pause = bell((into_latewood - dice.uniform(0.3, 0.75, shape)) / dice.uniform(0.08, 0.2, shape))
     pause = pause * dice.sometimes(liability, shape) * dice.uniform(0.2, 0.75, shape)
     extra = strength * (false_rings.clamp(max=0.9) * (1 - band) - pause * (1 - rise - glaze))

@@ -143,7 +143,7 @@ def _ring_widths(dice: Dice, ring_count: Tensor, narrowest: Tensor) -> Tensor:
     decades = F.avg_pool2d(dice.normal(dice.uniform(0, 0.7), (1, rings + 4, 1)), (5, 1), 1)
     weather = dice.normal(dice.uniform(0.08, 0.36), shape)
     droughts = dice.sometimes(0.05, shape) * dice.uniform(0.4, 1.1, shape)
-    seedling = (year == 0) * dice.uniform(0, 1.4)
+    seedling = (year == 0) * dice.uniform(0, 1.2)
     last_years = (year >= ring_count - dice.uniform(0.5, 3.5)) * dice.uniform(-0.4, 0.8).relu()
     widths = trend * (decades + weather - droughts - seedling - last_years).exp()
     for _ in range(4):

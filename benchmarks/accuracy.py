@@ -1,0 +1,103 @@
+"""Accuracy of the default settings on simulated wood that no bundled model has seen."""
+
+from argparse import ArgumentParser
+
+import numpy as np
+import pandas as pd
+
+import woodseg
+from woodseg.cells.split import FIBRE, VESSEL, label_mask
+from woodseg.datasets.simulated import cell_row, pixels_of, true_boundaries
+from woodseg.images import Image
+from woodseg.maps import Maps, Window
+from woodseg.metrics.instances import cell_counts
+from woodseg.metrics.pixels import class_ious, confusion_matrix
+from woodseg.metrics.rings import match_rings
+from woodseg.rings.rays import Fan, along_rays
+from woodseg.rings.result import Rings
+from woodseg.simulate.rings import simulate_rings
+
+FIRST_SEED = 800_000
+DISC_PX, SECTION_PX = 640, 512
+IMAGINGS = ("photo", "scan", "ct")
+
+
+def true_disc(seed: int) -> Rings:
+    """A simulated disc, with the simulator's own boundaries and latewood as its result."""
+    imaging = IMAGINGS[seed % len(IMAGINGS)]
+    truth = simulate_rings(seed, 1, (DISC_PX, DISC_PX), imaging=imaging, narrowest_px=5)
+    rays, distances_px = true_boundaries(truth)
+    latewood = (255 * truth.latewood[0, 0]).round().byte().numpy()
+    return Rings(
+        image=Image(pixels_of(truth.image), f"{truth.anatomy} {imaging}"),
+        model="truth",
+        rays=rays,
+        distances_px=distances_px,
+        confidence=np.ones(len(distances_px)),
+        maps=Maps(Window.over(latewood.shape, 1), {"latewood": latewood}),
+    )
+
+
+def disc_errors(true: Rings, found: Rings) -> dict[str, float]:
+    """Widths are compared for the rings whose two boundaries were both matched."""
+    if found.pith_xy is None or not isinstance(true.rays, Fan):
+        return {"ring_f": 0, "count_error": len(true), "exact_count": 0, "no_disc": 1}
+    match = match_rings(
+        true.distances_px, np.array([along_rays(true.rays, line) for line in found.boundaries])
+    )
+    whole = [(t, f) for t, f in match.pairs if (t - 1, f - 1) in [(-1, -1), *match.pairs]]
+    theirs, ours = np.array(whole, int).reshape(-1, 2).T
+    errors = {
+        f"{name}_error": pd.Series(
+            found.table[f"{name}_px"].to_numpy()[ours] / true.table[f"{name}_px"].to_numpy()[theirs]
+            - 1
+        )
+        .abs()
+        .mean()
+        for name in ("width", "latewood")
+    }
+    return {
+        "ring_f": match.f_score,
+        "count_error": abs(len(found) - len(true)),
+        "exact_count": len(found) == len(true),
+        "no_disc": 0,
+        "rmse_px": match.rmse_px,
+        **errors,
+        "pith_error_px": float(np.linalg.norm(found.pith_xy - true.rays.pith_xy)),
+        "crossings": int((np.diff(found.distances_px, axis=0) <= 0).sum()),
+    }
+
+
+def ring_accuracy(count: int, model: str | None) -> pd.DataFrame:
+    discs = map(true_disc, range(FIRST_SEED, FIRST_SEED + count))
+    table = pd.DataFrame(
+        {"kind": true.image.name, **disc_errors(true, woodseg.find_rings(true.image, model=model))}
+        for true in discs
+    )
+    by_anatomy = table.groupby(table.pop("kind").str.split().str[0]).mean()
+    return pd.concat([table.agg(["median", "mean"]), by_anatomy.add_prefix("mean of ", axis=0)])
+
+
+def cell_accuracy(count: int, model: str | None) -> pd.DataFrame:
+    """Pooled over diffuse-porous sections with defects."""
+    confusion, matches = np.zeros((3, 3), np.int64), np.zeros((2, 2))
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
+        row = cell_row(seed, SECTION_PX, "diffuse-porous")
+        mask = woodseg.find_cells(row.image, model=model).mask
+        confusion += confusion_matrix(row.mask, mask, 3)
+        for kind in (FIBRE, VESSEL):
+            matches[kind - 1] += cell_counts(
+                *(label_mask(m * (m == kind))[0] for m in (row.mask, mask))
+            )
+    scores = {"iou": class_ious(confusion)[1:], "cell_f": matches[:, 0] / matches[:, 1]}
+    return pd.DataFrame(scores, ["fibre", "vessel"])
+
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=("rings", "cells"))
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--model")
+    options = parser.parse_args()
+    measure = ring_accuracy if options.task == "rings" else cell_accuracy
+    print(measure(options.count, options.model).round(3).to_string())

@@ -1,0 +1,1 @@
+"""The benchmark, and the leaderboard that ranks models on it."""

@@ -1,0 +1,32 @@
+"""The classical rows: no learning, only filters and a threshold."""
+
+import cv2
+import numpy as np
+
+from woodseg.datasets.parquet import Row
+
+VESSEL_AREA_RATIO = 6  # to the median lumen
+
+
+def threshold_mask(row: Row, task: str) -> np.ndarray:
+    grey = cv2.GaussianBlur(cv2.cvtColor(row.image, cv2.COLOR_RGB2GRAY), (0, 0), 0.8)
+    return _rings(grey, row) if task == "rings" else _cells(grey)
+
+
+def _rings(grey: np.ndarray, row: Row) -> np.ndarray:
+    """Where brightness rises most steeply away from the pith, as it does after dark latewood."""
+    along_y, along_x = np.gradient(np.log1p(grey.astype(np.float32)))
+    pith_x, pith_y = np.array(grey.shape[::-1]) / 2 if row.pith_xy is None else row.pith_xy
+    y, x = np.indices(grey.shape)
+    bearing = np.arctan2(y - pith_y, x - pith_x)
+    rise = along_x * np.cos(bearing) + along_y * np.sin(bearing)
+    return (rise > 0.5 * cv2.blur(np.abs(rise), (31, 31)) + 0.01).astype(np.uint8)
+
+
+def _cells(grey: np.ndarray) -> np.ndarray:
+    """Otsu's threshold, and a cut by size."""
+    lumen = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(lumen, connectivity=4)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    classes = 1 + (areas > VESSEL_AREA_RATIO * np.median(areas))
+    return (classes[labels] * lumen).astype(np.uint8)

@@ -1,0 +1,119 @@
+"""Inputs and helpers that several test files share."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pydicom
+import pytest
+from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
+
+from woodseg.datasets.simulated import pixels_of, true_boundaries
+from woodseg.images import Image
+from woodseg.rings.rays import Fan
+from woodseg.rings.result import Rings
+from woodseg.scale import Scale
+from woodseg.simulate.rings import simulate_rings
+
+ROOT = Path(__file__).parent.parent
+# Other people's images and measurements, which are not part of the repository.
+REAL = Path(os.environ.get("REAL_WOOD", ROOT.parent / "shared" / "real"))
+needs_real_wood = pytest.mark.skipif(not REAL.is_dir(), reason="no real wood to test on")
+DISC_SEED, SECTION_SEED = 3, 4
+
+
+def true_rings(seed=DISC_SEED, size_px=512, ring_count=12, **kind):
+    kind = {"anatomy": "conifer", "imaging": "scan"} | kind
+    truth = simulate_rings(
+        seed, 1, (size_px, size_px), ring_count=ring_count, narrowest_px=7, **kind
+    )
+    rays, distances_px = true_boundaries(truth)
+    image = Image(pixels_of(truth.image), "disc")
+    return Rings(
+        image=image,
+        model="truth",
+        rays=rays,
+        distances_px=distances_px,
+        confidence=np.ones(len(distances_px)),
+    )
+
+
+def circles(radii, scale=None, size_px=400, centre=(200, 200), **fields):
+    image = Image(np.zeros((size_px, size_px, 3), np.uint8), "circles", scale and Scale(*scale))
+    distances_px = np.repeat(np.array(radii, float)[:, None], 720, 1)
+    rays = Fan(np.array(centre, float), 720)
+    return Rings(
+        image=image,
+        model="drawn",
+        rays=rays,
+        distances_px=distances_px,
+        confidence=np.ones(len(radii)),
+        **fields,
+    )
+
+
+def save(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def save_dicom(path, stored, spacing_mm=(0.5, 0.5), height_mm=0.0, series="1.2.3"):
+    data = pydicom.Dataset()
+    data.file_meta = pydicom.dataset.FileMetaDataset()
+    data.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+    data.SOPClassUID, data.SOPInstanceUID, data.SeriesInstanceUID = (
+        CTImageStorage,
+        generate_uid(),
+        series,
+    )
+    data.Modality, data.RescaleIntercept, data.RescaleSlope = "CT", -1000, 1
+    data.PixelSpacing, data.ImagePositionPatient = list(spacing_mm), [0, 0, height_mm]
+    data.set_pixel_data(stored.astype(np.int16), "MONOCHROME2", 16)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    data.save_as(path, enforce_file_format=True)
+    return path
+
+
+def python(*words, cwd=ROOT, **environment):
+    """Start this interpreter, with the checkout importable."""
+    variables = os.environ | {"PYTHONPATH": str(cwd)} | environment
+    return subprocess.Popen([sys.executable, *map(str, words)], cwd=cwd, env=variables)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def running_app(cwd=ROOT, **environment):
+    port = free_port()
+    process = python("app.py", "--no-browser", "--port", port, cwd=cwd, **environment)
+
+    def listening():
+        assert process.poll() is None, "the app stopped"
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    try:
+        wait_until(listening)
+        time.sleep(1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait()

@@ -1,0 +1,152 @@
+import json
+from dataclasses import replace
+
+import dplpy
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import REAL, circles, needs_real_wood
+
+from woodseg import WoodsegError, open_result
+from woodseg.files import csv_text
+from woodseg.formats.coorecorder import pos_text, read_pos
+from woodseg.formats.heidelberg import fh_text
+from woodseg.formats.labelme import labelme_document
+from woodseg.formats.series import short_ids
+from woodseg.formats.tucson import read_rwl, rwl_ids, rwl_text
+from woodseg.images import Image
+from woodseg.rings import edit
+
+
+def series(widths, last_year):
+    return pd.Series(widths, range(last_year - len(widths) + 1, last_year + 1), float)
+
+
+def test_dplpy_reads_our_rwl_exactly(tmp_path):
+    written = [
+        ("a very long name, 1", series([9.99, 0.999, 0, 1.234, 2.5], 1999)),
+        ("a very long name, 2", series([1.5] * 23, 2010)),
+        ("ø 木", series([0.001, 123.456], 2001)),
+        ("ø 木", series([2, 3], 1990)),
+    ]
+    (tmp_path / "a.rwl").write_bytes(rwl_text(written).encode())
+    read = dplpy.readers(str(tmp_path / "a.rwl"))
+    for name, (_, widths) in zip(rwl_ids(written), written, strict=True):
+        assert read[name].dropna().to_dict() == widths.to_dict()
+
+
+@given(st.lists(st.integers(0, 99_999), min_size=1, max_size=35), st.integers(-3000, 2100))
+def test_rwl_round_trip(tmp_path_factory, microns, last_year):
+    widths, path = (
+        series(np.array(microns) / 1000, last_year),
+        tmp_path_factory.mktemp("rwl") / "a.rwl",
+    )
+    path.write_bytes(rwl_text([("abcdefgh", widths)]).encode())
+    assert read_rwl(path).iloc[:, 0].to_dict() == widths.to_dict()
+
+
+@given(st.lists(st.text(max_size=12), max_size=30))
+def test_ids_are_short_plain_and_distinct(names):
+    ids = short_ids(names * 2)
+    assert len({id.upper() for id in ids}) == 2 * len(names)
+    assert all(id.isascii() and id.isalnum() and len(id) <= 8 for id in ids)
+
+
+def test_rwl_headers_hundredths_and_repeated_ids(tmp_path):
+    data = "abc     1998   120   999\nabc     2000    80   999\n"
+    (tmp_path / "a.rwl").write_text("abc    1 Site, with a comma\n" + data)
+    assert read_rwl(tmp_path / "a.rwl")["abc"].to_dict() == {1998: 1.2, 1999: 9.99, 2000: 0.8}
+    (tmp_path / "a.rwl").write_text(data * 2)
+    with pytest.raises(WoodsegError, match="abc is used by more than one"):
+        read_rwl(tmp_path / "a.rwl")
+
+
+def test_heidelberg_layout():
+    assert fh_text([("oak 1", series([1.5, 0, 0.25], 1))]).splitlines() == [
+        "HEADER:",
+        "KeyCode=oak1",
+        "Length=3",
+        "DateBegin=-2",
+        "DateEnd=1",
+        "Unit=1/1000 mm",
+        "DATA:Single",
+        "  1500     0   250" + "     0" * 7,
+    ]
+
+
+def test_pos_gives_back_the_widths_along_a_radius(tmp_path):
+    rings = edit.move_pith(circles([30, 50, 90, 150], (0.1, 0.1), last_year=2001), (215, 200))
+    rings = edit.mark_absent(rings, (250, 200))
+    (tmp_path / "a.pos").write_bytes(pos_text(rings, "a.png", 10).encode())
+    widths = rings.along(10).set_index("year")["width_mm_at_10"]
+    assert read_pos(tmp_path / "a.pos").widths.to_dict() == pytest.approx(
+        widths.to_dict(), abs=2e-4
+    )
+    imported = open_result(tmp_path / "a.pos", rings.image).table.set_index("year")["width_mm"]
+    assert imported.dropna().to_dict() == pytest.approx(widths.to_dict(), abs=2e-4)
+
+
+@needs_real_wood
+@pytest.mark.parametrize(
+    "name",
+    [
+        "C11C_east",
+        "complex_test",
+        "false_erroneous_order",
+        "muchos_multis",
+        "old_file",
+        "simple_test",
+        "very_simple_seaswood_test",
+    ],
+)
+def test_sound_pos_files_import_with_their_own_widths(name):
+    path = REAL / f"formats/{name}.pos"
+    widths = read_pos(path).widths
+    assert len(widths) > 20
+    imported = open_result(path, Image(np.broadcast_to(np.uint8(0), (30_000, 30_000, 3))))
+    assert imported.table["width_mm"][1:].tolist() == pytest.approx(widths.tolist(), abs=1e-3)
+
+
+@needs_real_wood
+def test_real_files_against_their_own_headers():
+    # Radius less DistanceToPith.
+    assert read_pos(REAL / "formats/simple_test.pos").widths.sum() == pytest.approx(
+        29.5275 - 2.3, abs=0.1
+    )
+    assert read_rwl(REAL / "formats/black_pine.rwl")["sample"][[2006, 2019]].tolist() == [
+        1.47,
+        0.97,
+    ]
+    for name, cause in (
+        ("broken", "fewer than two points"),
+        ("erroneous_order", "out of order at line"),
+    ):
+        with pytest.raises(WoodsegError, match=f"{name}.pos: .*{cause}"):
+            read_pos(REAL / f"formats/{name}.pos")
+
+
+def test_labelme_in_any_order_and_without_a_pith(tmp_path):
+    rings = circles([30, 50, 90])
+    document = labelme_document(rings, "a.png")
+    assert [shape["shape_type"] for shape in document["shapes"]] == ["polygon"] * 3 + ["point"]
+    document["shapes"] = [
+        shape | {"shape_type": "linestrip"} for shape in document["shapes"][2::-1]
+    ]
+    (tmp_path / "a.json").write_text(json.dumps(document), encoding="utf-8-sig")
+    table = open_result(tmp_path / "a.json", rings.image).table
+    assert table["width_px"].tolist() == pytest.approx([30, 20, 40], abs=0.01)
+    with pytest.raises(WoodsegError, match="drawn on an image of 400 x 400"):
+        open_result(tmp_path / "a.json", replace(rings.image, pixels=rings.image.pixels[:300]))
+
+
+def test_a_ring_cut_by_the_frame_is_a_linestrip_inside_it():
+    shapes = labelme_document(circles([50, 150], centre=(100, 200)), "a.png")["shapes"]
+    assert [shape["shape_type"] for shape in shapes[:2]] == ["polygon", "linestrip"]
+    assert np.min(shapes[1]["points"]) >= -0.5
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    table = pd.DataFrame({"id": ["=1+1", "@a", "-2", "a=b"], "year": [-5, 1, 2, 3]})
+    assert csv_text(table).splitlines()[1:] == ["'=1+1,-5", "'@a,1", "'-2,2", "a=b,3"]

@@ -1,0 +1,41 @@
+"""The course that all the rings share, found by aligning each ray's pattern with the next one's."""
+
+import cv2
+import numpy as np
+
+from woodseg.maps import remap
+
+ROUNDS = 3
+# The stretch over which patterns are compared, in rays and in steps.
+WINDOW = (5, 51)
+FAINTEST_PATTERN = 0.002
+SHARP = 3
+PIN = 1
+
+
+def follow_grain(boundary: np.ndarray, guess: np.ndarray, closed: bool) -> np.ndarray:
+    """Bend the columns of `guess`, which hold a step for each ray, to run along the rings."""
+    rays, places = np.indices(guess.shape, np.float32)
+    soft = cv2.GaussianBlur(boundary**SHARP, (7, 1), 1.2)
+    grain = guess.astype(np.float32)
+    for _ in range(ROUNDS):
+        flat = remap(soft, np.dstack([grain, rays]), outside=0)
+        following = np.roll(flat, -1, 0) if closed else np.vstack([flat[1:], flat[-1:]])
+        slope = cv2.Sobel(flat + following, -1, 1, 0, ksize=1, scale=0.25)
+        strength = _pooled(slope * slope) + FAINTEST_PATTERN
+        shifts = _pooled((flat - following) * slope) / strength
+        if closed:  # a ring must meet itself, and any error arose where the pattern was faint
+            doubt = 1 / strength
+            shifts -= doubt * (shifts.sum(0) / doubt.sum(0))
+        offsets = np.cumsum(shifts, 0) - shifts
+        offsets -= offsets.mean(0)
+        if closed and PIN:  # the last column is the edge already
+            astray = np.fft.irfft(np.fft.rfft(offsets[:, -1])[:5], len(offsets)).astype(np.float32)
+            offsets -= astray[:, None] * (places / places[0, -1]) ** 6
+        moved = np.maximum.accumulate(places + offsets, 1)
+        grain = remap(grain, np.dstack([moved.clip(0, guess.shape[1] - 1), rays]), outside=0)
+    return grain
+
+
+def _pooled(values: np.ndarray) -> np.ndarray:
+    return cv2.blur(cv2.blur(values, WINDOW[::-1]), (WINDOW[1], 1))
