@@ -143,21 +143,15 @@ def everyday(options: Namespace, folder: Path) -> None:
         baseline_s(),
         median(command("-c", "import torch")[0] for _ in range(3)),
     )
-    print(
-        f"baseline {baseline:.2f} s, import torch {torch_import:.2f} s, {torch.get_num_threads()} threads"
-    )
+    print(f"baseline {baseline:.2f} s, import torch {torch_import:.2f} s")
     warm = {task: seconds(call) for task, call in calls.items()}
     for task, call in calls.items():
-        print(
-            f"find_{task}: {warm[task]:.3f} s, {warm[task] / baseline:.3f} of the baseline ({stages(call)})"
-        )
+        print(f"find_{task}: {warm[task]:.3f} s, {warm[task] / baseline:.3f} of the baseline")
+        print(f"  {stages(call)}")
         cold, peak = command("-m", "woodseg", task, files[task], "--out", folder / "out")
-        print(
-            f"woodseg {task}: {cold:.2f} s, {cold / torch_import:.1f} times import torch, {peak / 1e9:.2f} GB"
-        )
-    print(
-        f"woodseg --help: {command('-m', 'woodseg', '--help')[0] / torch_import:.2f} of import torch"
-    )
+        print(f"woodseg {task}: {cold / torch_import:.1f} times import torch, {peak / 1e9:.2f} GB")
+    help_s = command("-m", "woodseg", "--help")[0]
+    print(f"woodseg --help: {help_s / torch_import:.2f} of import torch")
 
     rings, session = woodseg.find_rings(files["rings"]), Session()
     session.start(
@@ -201,9 +195,8 @@ def growth(folder: Path) -> None:
         ),
     }
     for name, (work, small, large) in pairs.items():
-        print(
-            f"ten times the {name}: {seconds(partial(work, large), 1) / seconds(partial(work, small), 3):.1f} times the time"
-        )
+        ratio = seconds(partial(work, large), 1) / seconds(partial(work, small), 3)
+        print(f"ten times the {name}: {ratio:.1f} times the time")
     times = []
     for count in (3, 30):
         for number in range(count):
@@ -213,9 +206,7 @@ def growth(folder: Path) -> None:
                 "-m", "woodseg", "rings", folder / str(count), "--out", folder / f"out-{count}"
             )[0]
         )
-    print(
-        f"ten times the files: {times[1] / times[0]:.1f} times the time, {(times[1] - times[0]) / 27:.2f} s a disc"
-    )
+    print(f"ten times the files: {times[1] / times[0]:.1f} times the time")
 
 
 def giants(folder: Path) -> None:
@@ -257,9 +248,7 @@ def gpu(folder: Path) -> None:
         lambda: predict(model, tile, Window.over(tile.shape, 1)),
         20 if torch.cuda.is_available() else 1,
     )
-    print(
-        f"paper-size DAF-Net++ on {best_device()}: {1000 * took:.1f} ms a 512 px tile, from pixels to maps"
-    )
+    print(f"paper-size DAF-Net++ on {best_device()}: {1000 * took:.1f} ms a 512 px tile")
     disc = disc_pixels(1650, 24)
     jobs = plan_jobs(
         [saved(folder / f"discs/{number}.png", np.roll(disc, number, 0)) for number in range(40)]
@@ -269,20 +258,18 @@ def gpu(folder: Path) -> None:
     print(f"a folder of 1,650 px discs: {len(jobs) / (time.perf_counter() - started):.1f} a second")
 
 
-if __name__ == "__main__":
-    parts = {
-        "everyday": lambda folder: everyday(options, folder),
-        "growth": growth,
-        "giants": giants,
-        "gpu": gpu,
-    }
+def main() -> None:
+    names = ["everyday", "growth", "giants", "gpu"]
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only", choices=parts, nargs="+", help="default: all, and gpu only if there is one"
-    )
+    parser.add_argument("--only", choices=names, nargs="+", help="default: all that can run here")
     parser.add_argument("--disc", type=Path, help="of about 1,650 px")
     parser.add_argument("--micrograph", type=Path, help="of about 12 Mpx")
     options = parser.parse_args()
+    parts: list[Callable[[Path], None]] = [partial(everyday, options), growth, giants, gpu]
     with tempfile.TemporaryDirectory() as scratch:
-        for part in options.only or [*parts][: 3 + torch.cuda.is_available()]:
-            parts[part](Path(scratch))
+        for name in options.only or names[: 3 + torch.cuda.is_available()]:
+            parts[names.index(name)](Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -13,7 +13,7 @@ from woodseg.files import safe_name
 from woodseg.hub import DEFAULT_MODELS
 from woodseg.networks.config import make_config
 from woodseg.training.loop import train
-from woodseg.training.recipes import RECIPES
+from woodseg.training.recipes import RECIPES, Phase
 from woodseg.training.run import Run
 
 BATCH_SIZE, CROP_PX = 4, 128
@@ -58,6 +58,9 @@ def compare(
         pool_size=64,
         uses_per_crop=1,
         validation_crops=16,
+        optimiser="adam",
+        phases=(Phase(1, 3e-3),),
+        median_frequency=task == "rings",
     )
     budget = f"{dataset.name}, {steps} steps of {BATCH_SIZE} crops of {CROP_PX} px"
     for name, (architecture, changes, focal) in ROWS[task].items():

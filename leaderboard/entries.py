@@ -41,6 +41,11 @@ class Request:
         )
         return hashlib.sha256(repr(key).encode()).hexdigest()[:20]
 
+    @property
+    def public(self) -> dict[str, Any]:
+        """A path on the submitter's machine is nobody else's business."""
+        return asdict(self) | ({"source": ""} if self.kind == "folder" else {})
+
 
 def pack(content: dict[str, Any]) -> bytes:
     return (
@@ -107,10 +112,11 @@ def results(store: Store) -> list[dict[str, Any]]:
 
 
 def record_result(store: Store, request: Request, scores: dict[str, Any], samples: bytes) -> None:
-    """A path on the submitter's machine is nobody else's business."""
-    public = asdict(request) | ({"source": ""} if request.kind == "folder" else {})
     store.add(
-        {f"samples/{request.id}.zip": samples, f"results/{request.id}.json": pack(public | scores)}
+        {
+            f"samples/{request.id}.zip": samples,
+            f"results/{request.id}.json": pack(request.public | scores),
+        }
     )
 
 

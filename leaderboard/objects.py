@@ -13,7 +13,8 @@ from woodseg.metrics.pixels import IGNORED
 from woodseg.metrics.rings import match_rings, mean_average_recall
 from woodseg.rings.draw import filled_rings
 from woodseg.rings.rays import Fan, along_rays
-from woodseg.rings.trace import trace_rings, unroll
+from woodseg.rings.trace import trace_rings
+from woodseg.rings.unrolled import unroll
 
 RAYS = 360
 BEYOND_PX = 14

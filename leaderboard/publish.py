@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from huggingface_hub import HfApi
+from huggingface_hub import HfApi, SpaceHardware
 
 from leaderboard.benchmark import FOLDER, SIMULATED_NOTE
 from leaderboard.store import HERE
@@ -41,8 +41,12 @@ def publish(owner: str, hardware: str) -> Iterator[str]:
     api = HfApi()
     with hub_errors(space):
         api.create_repo(
-            space, repo_type="space", space_sdk="gradio", space_hardware=hardware, exist_ok=True
-        )  # type: ignore[arg-type]
+            space,
+            repo_type="space",
+            space_sdk="gradio",
+            space_hardware=SpaceHardware(hardware),
+            exist_ok=True,
+        )
         api.add_space_variable(space, "WOODSEG_HUB", owner)
     upload(space, "space", code, create=False)
     yield f"spaces/{space}"

@@ -120,7 +120,7 @@ class HubStore:
 
 
 def default_store() -> Store:
-    """WOODSEG_RESULTS names a folder; otherwise the Hub if WOODSEG_HUB is set, or a local folder."""
+    """The folder in WOODSEG_RESULTS; else the Hub if WOODSEG_HUB is set; else a local folder."""
     folder = os.environ.get("WOODSEG_RESULTS")
     if hub_owner() and not folder:
         return HubStore(f"{hub_owner()}/woodseg-results")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard.entries import Request, ids_in, pack, requests
-from leaderboard.store import Store
+from leaderboard.store import FolderStore, Store
 from woodseg.archives import members
 from woodseg.datasets.parquet import Dataset
 from woodseg.errors import WoodsegError, reading
@@ -125,5 +125,6 @@ def _queue(
                 raise WoodsegError(
                     f"you have made today's {daily_cap} submissions; try again tomorrow (UTC)"
                 )
-        store.add(files | {f"requests/{request.id}.json": pack(asdict(request))})
+        stored = asdict(request) if isinstance(store, FolderStore) else request.public
+        store.add(files | {f"requests/{request.id}.json": pack(stored)})
     return request

@@ -64,7 +64,7 @@ def leaderboard_tab(page: gr.Blocks) -> None:
         index = int(number - 1) % len(rows)
         return [
             tables.error_map(worker.store, id, boards[board][1], rows[index], index)
-            if id in known
+            if id and id in known
             else None
             for id in (first, second)
         ]

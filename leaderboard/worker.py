@@ -55,7 +55,7 @@ class Worker:
         dataset = self.datasets.get(request.dataset)
         if not dataset or dataset.revision(request.task) != request.dataset_revision:
             return
-        if request.kind == "folder" and not Path(request.source).is_dir():
+        if request.kind == "folder" and not (request.source and Path(request.source).is_dir()):
             return
         self.running = request.id
         try:

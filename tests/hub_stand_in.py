@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 REPO = r"(?P<repo>[^/]+/[^/]+?)"
 API = rf"/api/(?P<kind>model|dataset|space)s/{REPO}"
+FILES = rf"/((?P<kind>dataset|space)s/)?{REPO}"
 
 
 class Refusal(Exception):
@@ -66,7 +67,7 @@ class Handler(BaseHTTPRequestHandler):
             rf"{API}/paths-info/(?P<revision>[^/]+)": self.paths_info,
             rf"{API}/tree/(?P<revision>[^/]+)/?(?P<folder>.*)": self.tree,
             rf"{API}(/revision/(?P<revision>[^/]+))?": self.info,
-            rf"/((?P<kind>dataset|space)s/)?{REPO}/resolve/(?P<revision>[^/]+)/(?P<path>.+)": self.file,
+            rf"{FILES}/resolve/(?P<revision>[^/]+)/(?P<path>.+)": self.file,
         }
         self.extra, status = {}, 200
         try:

@@ -81,10 +81,12 @@ def save_dicom(path, stored, spacing_mm=(0.5, 0.5), height_mm=0.0, series="1.2.3
     return path
 
 
-def python(*words, cwd=ROOT, **environment):
+def python(*words, cwd=ROOT, stdout=None, **environment):
     """Start this interpreter, with the checkout importable."""
     variables = os.environ | {"PYTHONPATH": str(cwd)} | environment
-    return subprocess.Popen([sys.executable, *map(str, words)], cwd=cwd, env=variables)
+    return subprocess.Popen(
+        [sys.executable, *map(str, words)], cwd=cwd, env=variables, stdout=stdout
+    )
 
 
 def wait_until(condition, seconds=120):

@@ -97,9 +97,9 @@ def test_a_stack_gets_a_table_by_height(disc, tmp_path):
 
 
 def many(disc, folder, count):
-    return [save(folder / f"{n}.png", np.roll(disc.image.pixels, n, 0)) for n in range(count)][
-        0
-    ].parent
+    for number in range(count):
+        save(folder / f"{number}.png", np.roll(disc.image.pixels, number, 0))
+    return folder
 
 
 def whole_results(out):
@@ -115,6 +115,7 @@ def test_a_killed_batch_leaves_nothing_half_written_and_resumes(disc, tmp_path):
     assert 0 < len(whole_results(out)) < 12
     assert run(*words) == 0
     assert len(whole_results(out)) == 12
+    assert not list(out.glob(".draft*"))
     assert {"skipped", "done"} == set(pd.read_csv(out / "batch.csv")["status"])
 
 

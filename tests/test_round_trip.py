@@ -62,8 +62,9 @@ def test_publish_load_train_push_submit_score_restart_and_segment(
         "lab/woodseg-benchmark/cells/test-00000-of-00001.parquet",
     } <= set(hub.downloads)
 
-    show = f"import sys; sys.stdout = open({str(tmp_path / 'ranking.csv')!r}, 'w'); from leaderboard.__main__ import main; main(['show', 'cells', '--csv']); sys.stdout.flush()"
-    assert python("-c", show, **variables).wait() == 0
+    with (tmp_path / "ranking.csv").open("w") as file:
+        show = python("-m", "leaderboard", "show", "cells", "--csv", stdout=file, **variables)
+        assert show.wait() == 0
     ranking = pd.read_csv(tmp_path / "ranking.csv")
     [miou] = ranking["miou"][ranking["model"].str.startswith("ada/cells@")]
     assert miou > 0.35

@@ -16,13 +16,10 @@ def members(path: Path, most_bytes: int) -> Iterator[tuple[str, bytes]]:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
             # zipfile stops at the size that an entry declares, so a lie gains nothing.
-            if (
-                len(entries) > MOST_MEMBERS
-                or sum(entry.file_size for entry in entries) > most_bytes
-            ):
-                raise WoodsegError(
-                    f"the zip expands past the limit of {most_bytes >> 20} MB or {MOST_MEMBERS} files"
-                )
+            if sum(entry.file_size for entry in entries) > most_bytes:
+                raise WoodsegError(f"the zip expands past the limit of {most_bytes >> 20} MB")
+            if len(entries) > MOST_MEMBERS:
+                raise WoodsegError(f"the zip holds more than {MOST_MEMBERS} files")
             seen = set()
             for entry in entries:
                 name = PurePosixPath(entry.filename.replace("\\", "/")).name

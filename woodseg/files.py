@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import uuid
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft file or folder to write, which takes the place of `path` once complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{uuid.uuid4().hex}{path.suffix}")
+    draft = path.with_name(f".draft-{os.getpid()}-{uuid.uuid4().hex}{path.suffix}")
     old = draft.with_name(f"{draft.name}-old")
     try:
         yield draft
@@ -27,8 +28,26 @@ def replacing(path: Path) -> Iterator[Path]:
             path.rename(old)
         draft.replace(path)
     finally:
-        for leftover in (draft, old):
-            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+        _remove(draft)
+        if path.exists():
+            _remove(old)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Those of processes that were killed while writing."""
+    import psutil
+
+    for draft in list(folder.rglob(".draft-*")):
+        found = re.fullmatch(r"\.draft-(\d+)-[0-9a-f]{32}(\.\w+)?", draft.name)
+        if found and not psutil.pid_exists(int(found[1])):
+            _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
@@ -52,12 +71,15 @@ def write_image(path: Path, pixels: "np.ndarray") -> None:
     """Grey or RGB pixels, in the format that the suffix names."""
     import pyvips
 
-    options = {".png": {"compression": 1}, ".jpg": {"Q": 90}, ".tif": {"compression": "deflate"}}
+    options: dict[str, dict[str, Any]] = {
+        ".png": {"compression": 1},
+        ".jpg": {"Q": 90},
+        ".tif": {"compression": "deflate", "level": 1, "bigtiff": pixels.nbytes > 2**31},
+    }
     image = pyvips.Image.new_from_array(pixels, interpretation="auto")
     with replacing(path) as draft:
         target = pyvips.Target.new_to_file(str(draft))
-        bigtiff = {"bigtiff": pixels.nbytes > 2**31} if path.suffix == ".tif" else {}
-        image.write_to_target(target, path.suffix, **options[path.suffix], **bigtiff)
+        image.write_to_target(target, path.suffix, **options[path.suffix])
 
 
 def sha256(path: Path) -> str:

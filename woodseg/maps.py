@@ -102,6 +102,6 @@ def remap(plane: np.ndarray, grid: np.ndarray, outside: float) -> np.ndarray:
             int
         )
         stretches.append(
-            remap(plane[top:bottom, left:right], part - np.float32([left, top]), outside)
+            remap(plane[top:bottom, left:right], part - np.array([left, top], np.float32), outside)
         )
     return np.hstack(stretches)

@@ -18,7 +18,7 @@ from woodseg.tasks import TASKS, Task
 
 TILE_PX = 640
 OVERLAP_PX = 64
-NARROWEST_TILE_PX = 96
+NARROWEST_TILE_PX, GROUND_PX = 100, 64
 
 
 def predict_all(
@@ -28,7 +28,7 @@ def predict_all(
     pith_xy: np.ndarray | None = None,
     brightness: float | None = None,
 ) -> Maps:
-    """As `predict`, but a model that learnt only the classes gets its other maps from the default."""
+    """As `predict`, but a model that knows only the classes borrows the default's other maps."""
     maps = predict(model, pixels, window, pith_xy, brightness)
     if model.config.complete:
         return maps
@@ -91,8 +91,8 @@ def _run_tile(model: Model, pixels: np.ndarray, brightness: float, pith: np.ndar
     network, dtype = _ready(model, device)
     height, width = pixels.shape[:2]
     # A strip that fills its frame is shown as the network knows cores: on a plain ground.
-    top, left = (max(NARROWEST_TILE_PX - side, 0) // 2 for side in (height, width))
-    padded = cv2.copyMakeBorder(pixels, top, top, left, left, cv2.BORDER_CONSTANT)
+    top, left = (GROUND_PX * (side < NARROWEST_TILE_PX) for side in (height, width))
+    padded = cv2.copyMakeBorder(pixels, top, top, left, left, cv2.BORDER_CONSTANT, value=(255,) * 3)
     extra = [-side % model.size_multiple for side in padded.shape[:2]]
     padded = cv2.copyMakeBorder(padded, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE)
     pith = pith + np.array([left, top])
@@ -129,4 +129,4 @@ def _ready(model: Model, device: torch.device) -> tuple[nn.Module, torch.dtype]:
                         nn.Identity(),
                     )
     dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
-    return network.to(device, dtype, memory_format=torch.channels_last), dtype
+    return network.to(device, dtype).to(memory_format=torch.channels_last), dtype

@@ -10,7 +10,7 @@ from woodseg.errors import WoodsegError
 def map_on_cluster(
     run: Callable[[Job], Outcome], jobs: Sequence[Job], address: str
 ) -> Iterator[Outcome]:
-    """Dask gives the job of a worker that dies to another. Results are written whole, so that is safe."""
+    """Dask reruns the job of a worker that dies, which is safe as results are written whole."""
     try:
         from distributed import Client, KilledWorker
 

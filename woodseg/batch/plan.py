@@ -58,12 +58,17 @@ def plan_jobs(paths: Sequence[Path], samples: Sequence[Sample] = ()) -> list[Job
 
 def _labels(origins: list[Path]) -> list[str]:
     """Each input's stem, with its extension or its folder added where stems are shared."""
-    ways = [
-        [path.stem, f"{path.stem}_{path.suffix[1:]}", f"{path.parent.name}_{path.stem}"]
-        + [f"{path.parent.name}_{path.stem}_{path.suffix[1:]}", f"{path.stem[:70]}_{number}"]
-        for number, path in enumerate(origins, 1)
-    ]
-    ways = [[safe_name(label) for label in labels] for labels in ways]
+    ways = []
+    for number, path in enumerate(origins, 1):
+        stem, kind, folder = path.stem, path.suffix[1:], path.parent.name
+        parts = [
+            (stem,),
+            (stem, kind),
+            (folder, stem),
+            (folder, stem, kind),
+            (stem[:70], str(number)),
+        ]
+        ways.append([safe_name("_".join(words)) for words in parts])
     uses = Counter(label for labels in ways for label in {label.casefold() for label in labels})
     return [
         next((label for label in labels if uses[label.casefold()] == 1), labels[-1])

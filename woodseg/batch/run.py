@@ -12,7 +12,7 @@ import woodseg
 from woodseg.batch.cluster import map_on_cluster
 from woodseg.batch.plan import Job, Outcome
 from woodseg.errors import WoodsegError, reading
-from woodseg.files import sha256
+from woodseg.files import remove_abandoned_drafts, sha256
 from woodseg.images import MAX_PIXELS
 from woodseg.model import Model, model_for
 from woodseg.result import Result
@@ -41,6 +41,7 @@ def run_jobs(
 ) -> Iterator[Outcome]:
     """Outcomes in the order of the jobs. `scheduler` is the address of a Dask cluster."""
     _model(settings)  # a bad model fails once, not for every image
+    remove_abandoned_drafts(out)
     run = partial(run_job, settings=settings, out=out.absolute())
     if scheduler:
         yield from map_on_cluster(run, jobs, scheduler)

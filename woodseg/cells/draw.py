@@ -16,7 +16,10 @@ def draw_cells(canvas: np.ndarray, cells: Cells, window: Window) -> None:
     """`canvas` is `window` of the image."""
     size = np.array(cells.outlines.shape[::-1])
     ends = window.to_image(np.array([(0, 0), (window.width - 1, window.height - 1)])) + 0.5
-    x, y = (np.linspace(*ends[:, axis], canvas.shape[1 - axis]) / size[axis] for axis in (0, 1))
+    x, y = (
+        np.linspace(ends[0, axis], ends[1, axis], canvas.shape[1 - axis]) / size[axis]
+        for axis in (0, 1)
+    )
 
     def sampled(plane: np.ndarray) -> np.ndarray:
         return plane[(y * plane.shape[0]).astype(int)].take((x * plane.shape[1]).astype(int), 1)

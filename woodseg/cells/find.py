@@ -6,9 +6,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from woodseg.cells.reading import measure_pitch, read_cells
 from woodseg.cells.result import Cells
 from woodseg.cells.split import split_cells
-from woodseg.cells.survey import measure_pitch, read_cells
 from woodseg.images import ImageSource, read_image
 from woodseg.maps import Maps, decode
 from woodseg.model import ModelSource, model_for

@@ -52,7 +52,7 @@ def cell_measures(shapes: Shapes, pixel_um: np.ndarray | None) -> dict[str, np.n
 
 
 def vessel_groups(labels: np.ndarray, classes: np.ndarray, pitch_px: float) -> np.ndarray:
-    """For each label, a number that vessels with a shared wall have in common; 0 for other cells."""
+    """By label, a number that vessels with a shared wall have in common; 0 for other cells."""
     stride = max(int(pitch_px / 16), 1)
     coarse = labels[::stride, ::stride]
     vessels = (classes == VESSEL)[coarse]

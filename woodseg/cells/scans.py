@@ -40,6 +40,19 @@ def totals(labels: np.ndarray, count: int, plane: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
+def boxes(labels: np.ndarray, count: int) -> np.ndarray:
+    """Per label below `count`: top, left, and one past bottom and right."""
+    found = np.zeros((count, 4), np.int64)
+    found[:, :2] = max(labels.shape)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            box = found[labels[y, x]]
+            box[0], box[1] = min(box[0], y), min(box[1], x)
+            box[2], box[3] = y + 1, max(box[3], x + 1)
+    return found
+
+
+@numba.njit(cache=True, nogil=True)
 def look_up(table: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """`table[labels]`, without numpy's 64-bit copy of the labels."""
     values = np.empty(labels.shape, table.dtype)
@@ -91,7 +104,7 @@ def moments(labels: np.ndarray, count: int) -> np.ndarray:
 def wall_runs(
     labels: np.ndarray, starts: np.ndarray, directions: np.ndarray, longest: float
 ) -> np.ndarray:
-    """Pixels of wall from each cell to the next in a direction; NaN if none lies within `longest`."""
+    """Pixels of wall from each cell to the next in a direction; NaN if over `longest`."""
     runs = np.full(len(starts), np.nan)
     stride = max(longest / 60, 0.25)
     for cell in range(1, len(starts)):

@@ -11,7 +11,10 @@ FIBRE, VESSEL = 1, 2
 SURE_LUMEN = 200  # of 255
 LEAST_MEAN_LUMEN = 175
 # Areas, in squares of the file spacing.
-SMALLEST_LUMEN, SMALLEST_VESSEL = 0.03, 1.2
+SMALLEST_LUMEN = 0.03
+SMALLEST_VESSEL = 2.0
+WIDE_VESSEL = 30
+LEAST_SOLIDITY = 0.85  # of a vessel: tears and empty slide are more ragged
 # A hardwood's vessels make up far more of its lumina than this.
 LEAST_VESSEL_SHARE = 0.04
 
@@ -29,15 +32,25 @@ def split_cells(
         scans.totals(labels, count, maps.planes[name]) for name in ("fibre", "vessel", "wood")
     )
     area = scans.totals(labels, count, np.ones_like(lumen))
-    is_vessel = (vessel > fibre) & (area > SMALLEST_VESSEL * pitch_px**2)
+    boxes = scans.boxes(labels, count)
+    cut = (boxes[:, :2] == 0).any(1) | (boxes[:, 2:] == labels.shape).any(1)
+    is_vessel = (vessel > fibre) & (area > SMALLEST_VESSEL * pitch_px**2 / (1 + cut))
     classes = np.where(is_vessel, VESSEL, FIBRE).astype(np.uint8)
     too_small = area < max(SMALLEST_LUMEN * pitch_px**2, 3)
     classes[too_small | (fibre + vessel < LEAST_MEAN_LUMEN * area) | (wood < 127 * area)] = 0
     classes[0] = 0
+    analysed = maps.planes["wood"] > 127
+    for label in np.flatnonzero(classes == VESSEL):
+        top, left, bottom, right = boxes[label]
+        box = np.s_[top:bottom, left:right]
+        if not _make_whole(
+            label, labels[box], classes, lumen[box], area[label] > WIDE_VESSEL * pitch_px**2
+        ):
+            classes[label] = 0
+            analysed[box] &= labels[box] != label
     if area[classes == VESSEL].sum() < LEAST_VESSEL_SHARE * area[classes > 0].sum():
         classes[classes == VESSEL] = FIBRE
-    _fill_vessels(labels, classes, lumen)
-    analysed = (maps.planes["wood"] > 127) | (scans.look_up(classes, labels) > 0)
+    analysed |= scans.look_up(classes, labels) > 0
 
     # Outlines are cut at full size, from the interpolated map, so they keep sub-pixel positions.
     scans.spread(labels, cv2.dilate(lumen, np.ones((3, 3), np.uint8)) > 127, 2)
@@ -62,15 +75,28 @@ def _label(lumen: np.ndarray) -> tuple[np.ndarray, int]:
     return labels, cores + others - 1
 
 
-def _fill_vessels(labels: np.ndarray, classes: np.ndarray, lumen: np.ndarray) -> None:
-    """Whatever one vessel surrounds, be it a tylosis, dirt or doubt, is part of its lumen."""
-    vessels = (scans.look_up(classes, labels) == VESSEL).view(np.uint8)
-    outlines, nesting = cv2.findContours(vessels, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    for outline, (_, _, _, parent) in zip(outlines, nesting[0] if outlines else [], strict=True):
-        round_it = np.unique(labels[outline[:, 0, 1], outline[:, 0, 0]]) if parent >= 0 else []
-        if len(round_it) == 1:
-            cv2.drawContours(labels, [outline], 0, int(round_it[0]), cv2.FILLED)
-            cv2.drawContours(lumen, [outline], 0, 255, cv2.FILLED)
+def _make_whole(
+    label: int, labels: np.ndarray, classes: np.ndarray, lumen: np.ndarray, wide: bool
+) -> bool:
+    """Fill in a vessel's tyloses, dirt and doubt. False if it is too ragged to be a vessel.
+
+    The arrays are views of the vessel's bounding box.
+    """
+    outlines = cv2.findContours(
+        (labels == label).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )[0]
+    if not outlines:  # another vessel has taken it in
+        return False
+    outline = max(outlines, key=cv2.contourArea)
+    hull = cv2.convexHull(outline)
+    solidity = cv2.contourArea(outline) / max(cv2.contourArea(hull), 1)
+    if solidity < LEAST_SOLIDITY:
+        return False
+    inside = cv2.fillPoly(np.zeros_like(lumen), [outline], 1) > 0
+    if wide and solidity < 0.98:  # a bite out of it is a torn wall
+        inside |= (cv2.fillPoly(np.zeros_like(lumen), [hull], 1) > 0) & (classes[labels] != VESSEL)
+    lumen[inside & (labels != label)], labels[inside] = 255, label
+    return True
 
 
 def label_mask(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

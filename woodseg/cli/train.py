@@ -80,17 +80,13 @@ def _train(options: Namespace) -> None:
         options.push_to,
         command=shlex.join(["woodseg", *words]),
     )
-    scores = []
+    mious = []
     for fold in run.folds():
-        scores.append(train(fold)[-1:])
-        for last in scores[-1]:
-            print(
-                f"{fold.out}: validation MIoU {last['miou']:.3f}, MPA {last['mpa']:.3f}, PA {last['pa']:.3f}"
-            )
-    if len(scores) > 1 and all(scores):
-        print(
-            f"mean MIoU over {len(scores)} folds: {sum(last['miou'] for [last] in scores) / len(scores):.3f}"
-        )
+        for last in train(fold)[-1:]:  # only the main process has validations
+            mious.append(last["miou"])
+            print(f"{fold.out}: validation MIoU {last['miou']:.3f}, MPA {last['mpa']:.3f}")
+    if len(mious) > 1:
+        print(f"mean MIoU over {len(mious)} folds: {sum(mious) / len(mious):.3f}")
 
 
 def _push(options: Namespace) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from woodseg.cells.result import Cells
@@ -17,7 +18,6 @@ from woodseg.formats.labelme import read_labelme
 from woodseg.images import read_image
 from woodseg.images.masks import read_mask
 from woodseg.images.stacks import image_files
-from woodseg.maps import Window
 from woodseg.metrics.pixels import IGNORED
 from woodseg.result import Result
 from woodseg.results.reopen import open_result
@@ -50,7 +50,7 @@ def convert(
     order = sorted(set(groups.values()), key=lambda group: hashlib.sha256(group.encode()).digest())
     if len(order) < 3:
         raise WoodsegError(
-            f"three splits need labelled images of three trees or slides, but {source} has {len(order)}"
+            f"{source} has labels for {len(order)} trees or slides; three splits need three"
         )
     held = max(round(0.15 * len(order)), 1)
     splits = {
@@ -102,7 +102,7 @@ def _labelled(source: Path, task: str) -> Iterator[tuple[str, Callable[[], Row]]
         if image not in masks and image.stem in labels and image.parent.name.lower() != "segmented":
             if seen.setdefault(image.stem, image) != image:
                 raise WoodsegError(
-                    f"{image} and {seen[image.stem]} would share the labels {labels[image.stem].name}"
+                    f"{image} and {seen[image.stem]} share a name, and so their labels"
                 )
             yield image.stem, partial(_labelled_row, image, labels[image.stem], task)
 
@@ -115,7 +115,7 @@ def _labelled_row(image_path: Path, labels: Path, task: str) -> Row:
         mask = read_mask(labels, image.pixels.shape, len(TASKS[task].classes))
     if task == "rings" and not (mask == 1).any():  # saved as black and white
         mask = (mask == IGNORED).astype(np.uint8)
-    return Row("", image.pixels, mask, "", mm_per_px=image.scale and image.scale.x_mm)
+    return Row("", image.pixels, mask, "", mm_per_px=image.scale.x_mm if image.scale else None)
 
 
 def _saved_row(folder: Path) -> Row:
@@ -125,12 +125,9 @@ def _saved_row(folder: Path) -> Row:
 
 def _result_row(result: Result) -> Row:
     pixels, scale = result.image.pixels, result.image.scale
-    row = partial(Row, "", pixels, group="", mm_per_px=scale and scale.x_mm)
+    row = partial(Row, "", pixels, group="", mm_per_px=scale.x_mm if scale else None)
     if isinstance(result, Cells):
-        judged = Window.over(result.wood.shape, 1)
-        judged = replace(judged, width=pixels.shape[1], height=pixels.shape[0]).cut(
-            result.wood * np.uint8(255)
-        )
+        judged = cv2.resize(result.wood * np.uint8(255), (pixels.shape[1], pixels.shape[0]))
         return row(
             np.where((judged > 127) | (result.mask > 0), result.mask, IGNORED).astype(np.uint8)
         )

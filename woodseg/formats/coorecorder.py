@@ -77,7 +77,7 @@ def _point(xy: np.ndarray) -> str:
 
 
 def read_pos(path: str | Path, pith_first: bool = False) -> Coordinates:
-    """`pith_first` is for a file measured the other way round that does not say where its pith is."""
+    """`pith_first` is for a file measured outwards that does not say where its pith is."""
     with reading(Path(path)):
         text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
         dpi, dated = re.search(r"^#DPI +([\d.,]+)", text, re.M), re.search(r"DATED +(-?\d+)", text)
@@ -114,7 +114,7 @@ def _walk(lines: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             cracked, gap_start = cracked + float(np.linalg.norm(pairs[0] - gap_start)), None
         elif "%gap" in remark:
             gap_start = pairs[0]
-        step = None if previous is None else pairs[0] - previous
+        step: np.ndarray | None = None if previous is None else pairs[0] - previous
         if step is not None and heading is not None and _turns_back(heading, step):
             raise WoodsegError(f"the points are out of order at line {number}")
         previous, heading = pairs[-1], step

@@ -1,4 +1,4 @@
-"""Tucson `.rwl`: an id in columns 1-8, a year in 9-12, then a decade of widths, six columns each."""
+"""Tucson `.rwl`: an id in columns 1-8, a year in 9-12, then ten widths of six columns."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Class masks. Pillow reads them, because it keeps a palette's indices where libvips gives colours."""
+"""Class masks, through Pillow: it keeps a palette's indices, where libvips gives colours."""
 
 import io
 from pathlib import Path

@@ -41,7 +41,8 @@ def into_stacks(files: Iterable[Path]) -> list[list[Slice]]:
     stacks: dict[object, list[tuple[float, Slice]]] = defaultdict(list)
     for path in files:
         key: object = path
-        number, heights = 0, [None]
+        number = 0
+        heights: list[float | None] = [None]
         with suppress(WoodsegError), reading(path):  # a bad file is reported when it is read
             heights = page_heights_mm(path)
             if len(heights) == 1 and is_dicom(path):

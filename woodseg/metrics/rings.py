@@ -48,4 +48,4 @@ def mean_average_recall(true: np.ndarray, found: np.ndarray) -> float:
     ious = overlaps(true, found).iou
     # Above a half, a ring can match only one other, so no assignment need be solved.
     recalled = [np.count_nonzero(ious >= level / 100) for level in range(50, 100, 5)]
-    return float(np.mean(recalled) / max(np.count_nonzero(np.bincount(true.ravel())[1:]), 1))
+    return float(np.mean(recalled) / max(len(np.unique(true[true > 0])), 1))

@@ -1,4 +1,4 @@
-"""The table of architectures. Networks are imported only when built, since torch is slow to load."""
+"""The table of architectures. Each is imported only when built, since torch is slow to load."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

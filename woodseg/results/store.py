@@ -29,7 +29,7 @@ MOST_ABSENT_RINGS = 1000
 
 
 def store(result: Result, folder: Path, image_file: str) -> None:
-    """Call last: the summary lists the folder's files, to notice later changes by other programs."""
+    """Call last: the summary lists the folder's files, to notice changes by other programs."""
     state: dict[str, Any]
     if isinstance(result, Rings):
         arrays = {name: getattr(result, name) for name in RING_ARRAYS}
@@ -115,8 +115,7 @@ def _rings(
         maps = Maps(window, dict(zip(RING_MAPS, planes, strict=True)))
     strip_px, last_year = summary["strip_px"], summary["last_year"]
     return Rings(
-        **common,
-        **{name: arrays[name] for name in RING_ARRAYS},
+        **(common | {name: arrays[name] for name in RING_ARRAYS}),
         rays=Transect(arrays["rays_xy"], strip_px, count)
         if strip_px
         else Fan(arrays["rays_xy"], count),

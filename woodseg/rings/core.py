@@ -5,8 +5,10 @@ import numpy as np
 
 from woodseg.maps import Maps, Window
 from woodseg.rings.rays import Transect
-from woodseg.rings.survey import Look, Survey, working_zoom
-from woodseg.rings.trace import Traced, trace_edge, trace_rings, unroll
+from woodseg.rings.reading import working_zoom
+from woodseg.rings.survey import Look, Survey
+from woodseg.rings.trace import Traced, trace_edge, trace_rings
+from woodseg.rings.unrolled import unroll
 
 RAYS = 33
 WIDEST_STRIP = 48  # pixels of the maps
@@ -85,7 +87,7 @@ def _pith_to_bark(strip: Transect, maps: Maps, reverse: bool) -> Transect:
     forwards, backwards = gained[-1] - gained[turn], -gained[turn]
     turn_px = distances_px[0, turn]
     # Doubt about a few rings is no reason to cut a core short.
-    if min(forwards / max(400 - turn, 1), backwards / (turn + 1)) > 0.55:
+    if min(forwards / max(400 - turn, 1), backwards / (turn + 1)) > 0.3 and 30 < turn < 370:
         turn_xy = strip.points(np.array([[turn_px]]))[strip.count // 2]
         outer = (strip.stations_px - turn_px) * (1 if (forwards > backwards) != reverse else -1)
         path_xy = np.vstack([turn_xy, strip.path_xy[np.argsort(outer)][np.sort(outer) > 0]])

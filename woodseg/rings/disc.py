@@ -6,8 +6,10 @@ import numpy as np
 from woodseg.maps import Maps
 from woodseg.rings.pith import find_pith
 from woodseg.rings.rays import Fan
-from woodseg.rings.survey import Look, Survey, read_rings, working_zoom
-from woodseg.rings.trace import Traced, trace_edge, trace_rings, unroll
+from woodseg.rings.reading import read_rings, working_zoom
+from woodseg.rings.survey import Look, Survey
+from woodseg.rings.trace import Traced, trace_edge, trace_rings
+from woodseg.rings.unrolled import unroll
 
 WIDEST_RAY_SPACING = 10  # pixels of the maps, at the edge
 # Where to judge the rings' spacing, as shares of six radii. The narrow ones are usually far out.

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from woodseg.errors import WoodsegError
 from woodseg.rings.rays import Fan, along_rays
 from woodseg.rings.result import Rings
-from woodseg.rings.trace import in_order, trace_through, unroll
+from woodseg.rings.trace import in_order, trace_through
+from woodseg.rings.unrolled import unroll
 
 # The reach of a pull, along the boundary, in multiples of how far it pulls.
 PULL_REACH = 6

@@ -53,7 +53,7 @@ def find_rings(
     path_xy = None if path is None else _checked_path(path, picture.pixels.shape, reverse)
     look = partial(predict_all, network, picture.pixels)
     found = survey(picture.pixels, look)
-    if found is None:
+    if not found.saw_wood and path_xy is None:
         return nothing
     if found.is_disc and path_xy is None:
         traced = trace_disc(picture.pixels.shape, found, look)

@@ -9,14 +9,13 @@ ROUNDS = 3
 # The stretch over which patterns are compared, in rays and in steps.
 WINDOW = (5, 51)
 FAINTEST_PATTERN = 0.002
-SHARP = 3
-PIN = 1
 
 
 def follow_grain(boundary: np.ndarray, guess: np.ndarray, closed: bool) -> np.ndarray:
     """Bend the columns of `guess`, which hold a step for each ray, to run along the rings."""
-    rays, places = np.indices(guess.shape, np.float32)
-    soft = cv2.GaussianBlur(boundary**SHARP, (7, 1), 1.2)
+    rays, places = np.indices(guess.shape).astype(np.float32)
+    # Cubed, so that clear boundaries outweigh the doubt that saw marks leave.
+    soft = cv2.GaussianBlur(boundary * boundary * boundary, (7, 1), 1.2)
     grain = guess.astype(np.float32)
     for _ in range(ROUNDS):
         flat = remap(soft, np.dstack([grain, rays]), outside=0)
@@ -29,7 +28,7 @@ def follow_grain(boundary: np.ndarray, guess: np.ndarray, closed: bool) -> np.nd
             shifts -= doubt * (shifts.sum(0) / doubt.sum(0))
         offsets = np.cumsum(shifts, 0) - shifts
         offsets -= offsets.mean(0)
-        if closed and PIN:  # the last column is the edge already
+        if closed:  # the last column has the edge's broad shape already
             astray = np.fft.irfft(np.fft.rfft(offsets[:, -1])[:5], len(offsets)).astype(np.float32)
             offsets -= astray[:, None] * (places / places[0, -1]) ** 6
         moved = np.maximum.accumulate(places + offsets, 1)

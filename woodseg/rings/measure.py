@@ -58,7 +58,10 @@ def distance_to_pith(points: np.ndarray) -> float:
     centre = np.linalg.lstsq(np.hstack([2 * flat, constants]), (flat**2).sum(1))[0][:2]
     distance, chord = np.linalg.norm(centre), np.linalg.norm(arcs[0, 0] - arcs[0, -1])
     behind = centre @ normals(arcs)[0] < -0.5 * distance
-    return float(distance) if behind and distance < 8 * chord else np.nan
+    # The arcs must bulge by clearly more than they wobble.
+    wobble = np.linalg.norm(arcs - centre, axis=2).std(1).mean()
+    clear = distance < 8 * chord and chord**2 > 8 * distance * 6 * wobble
+    return float(distance) if behind and clear else np.nan
 
 
 def shares_between(maps: Maps, name: str, rays: Rays, distances_px: np.ndarray) -> np.ndarray:

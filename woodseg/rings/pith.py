@@ -22,8 +22,8 @@ def find_pith(maps: Maps, allowed: np.ndarray, reach_px: int) -> np.ndarray:
     weight /= weight.sum() * np.maximum(distance, 1)
     score = 1 + cv2.GaussianBlur(decode("pith", maps.planes["pith"][box]), (0, 0), 1.5)
     for name, offsets in (("outward_x", x), ("outward_y", y)):
-        score += cv2.filter2D(decode(name, maps.planes[name][box]), -1, offsets * weight)
-    score *= allowed[box]
+        score = score + cv2.filter2D(decode(name, maps.planes[name][box]), -1, offsets * weight)
+    score = score * allowed[box]
     summit = np.clip(score - (score.max() - 0.1), 0, None)
     pieces = cv2.connectedComponents((summit > 0).view(np.uint8))[1]
     moments = cv2.moments(summit * (pieces == pieces.flat[np.argmax(score)]))

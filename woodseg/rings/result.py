@@ -57,7 +57,7 @@ class Rings(Result):
     @cached_property
     def in_frame(self) -> np.ndarray:
         """(ring, point): false where the picture ends before the ring does."""
-        margin_px = 1.2 / self.maps.window.zoom if self.maps else -0.5
+        margin_px = (1.2 if self.is_disc else 2.5) / self.maps.window.zoom if self.maps else -0.5
         size = np.array(self.image.pixels.shape[1::-1])
         return ((self.boundaries >= margin_px) & (self.boundaries <= size - 1 - margin_px)).all(2)
 

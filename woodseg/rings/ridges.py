@@ -16,7 +16,7 @@ def best_path(reward: np.ndarray, friction: np.ndarray, closed: bool) -> np.ndar
     start = np.zeros(reward.shape[1], np.float32)
     if not closed:
         scores = _sweep(reward[0] + start, len(reward) - 1, reward, friction)
-        return _walk_back(scores, friction, np.argmax(scores[-1]))
+        return _walk_back(scores, friction, int(np.argmax(scores[-1])))
 
     # A free lap shows which start is best, and a second one is then made to return to it.
     scores = _sweep(start, len(reward), reward, friction)

@@ -1,4 +1,4 @@
-"""A first look at the whole image: where the wood is, and at what size to read its rings."""
+"""A first look at the whole image: where the wood is, and whether it is a whole disc."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,21 +15,17 @@ from woodseg.rings.rays import Fan
 Look = Callable[[Window, np.ndarray | None, float | None], Maps]
 
 SCENE_PX = 224
-SLENDER_ASPECT, CORE_SCENE_PX = 3.5, 44  # the width at which a long image is first seen
+SLENDER_ASPECT = 3.5
+CORE_SCENES_PX = (16, 30, 52)  # widths at which a slender image is first seen
 SMALLEST_WOOD_PX = 150  # area in the scene
-PATCH_PX = 128
-NARROW_RING_PX = 10.0  # what the narrower rings are brought to
-NARROW_PERCENTILE = 20
 MOST_ZOOM = 2.2
-FAR_ZOOM = 0.55
-FAR_RING_PX = (6, 13)
-FAR_MOST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
     scene: Maps
     wood: np.ndarray  # a mask over `scene` of the one piece of wood to measure
+    saw_wood: bool
     pith_xy: np.ndarray  # where the rings seem to spread from, if anywhere
     brightness: float
 
@@ -59,27 +55,45 @@ class Survey:
 
     @property
     def is_half_disc(self) -> bool:
-        return 0.45 < self._share_round_pith <= 0.85 and self.wood.mean() < 0.9
+        return 0.45 < self._share_round_pith <= 0.85 and max(self.wood.shape) < 3 * min(
+            self.wood.shape
+        )
 
 
-def survey(pixels: np.ndarray, look: Look) -> Survey | None:
-    """Find the largest piece of wood, or None if there is none."""
+def survey(pixels: np.ndarray, look: Look) -> Survey:
+    """Find the largest piece of wood. If there is none, the mask is the whole scene."""
+    height, width = pixels.shape[:2]
+    slender = max(height, width) > SLENDER_ASPECT * min(height, width)
+    scene, wood = _look_along(pixels.shape, look) if slender else _look_round(pixels.shape, look)
+    saw_wood = bool(wood.sum() >= SMALLEST_WOOD_PX)
+    wood = wood if saw_wood else np.ones_like(wood)
+    brightness = float(np.mean(cv2.mean(scene.window.cut(pixels), wood.view(np.uint8))[:3]))
+    return Survey(scene, wood, saw_wood, find_pith(scene, wood, reach_px=20), brightness)
+
+
+def _look_round(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
     box = None
     for _ in range(2):
-        full = Window.over(pixels.shape, 1, box)
-        sides = full.width, full.height
-        slender = max(sides) > SLENDER_ASPECT * min(sides)
-        zoom = CORE_SCENE_PX / min(sides) if slender else SCENE_PX / np.sqrt(np.prod(sides))
-        window = Window.over(pixels.shape, min(zoom, MOST_ZOOM), box)
-        scene = look(window, None, None)
+        full = Window.over(shape, 1, box)
+        zoom = min(SCENE_PX / np.sqrt(full.width * full.height), MOST_ZOOM)
+        scene = look(Window.over(shape, zoom, box), None, None)
         wood = _largest_piece(scene["wood"] > 0.5)
-        if wood.sum() < SMALLEST_WOOD_PX:
-            return None
-        if wood.mean() > 0.35:
+        if wood.mean() > 0.35 or wood.sum() < SMALLEST_WOOD_PX:
             break
-        box = _box(window, wood, 0.2)  # small in the frame: look again from nearer
-    brightness = float(np.mean(cv2.mean(window.cut(pixels), wood.view(np.uint8))[:3]))
-    return Survey(scene, wood, find_pith(scene, wood, reach_px=20), brightness)
+        box = _box(scene.window, wood, 0.2)  # small in the frame: look again from nearer
+    return scene, wood
+
+
+def _look_along(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
+    """A core's width says little about its rings' widths, so several sizes are tried."""
+    zooms = (min(width_px / min(shape[:2]), MOST_ZOOM) for width_px in CORE_SCENES_PX)
+    scenes = [look(Window.over(shape, zoom), None, None) for zoom in zooms]
+    scene = max(scenes, key=lambda maps: maps.planes["wood"].mean())
+    # It stays one piece across its breaks and stains.
+    bridge = np.ones((1, 4 * min(scene.planes["wood"].shape) + 1), np.uint8)
+    wood = (scene["wood"] > 0.35).view(np.uint8)
+    wood = cv2.morphologyEx(wood, cv2.MORPH_CLOSE, bridge if shape[1] > shape[0] else bridge.T)
+    return scene, _largest_piece(wood > 0)
 
 
 def _largest_piece(mask: np.ndarray) -> np.ndarray:
@@ -95,65 +109,3 @@ def _box(window: Window, mask: np.ndarray, margin: float) -> np.ndarray:
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     corners = np.array([[left, top], [left + width, top + height]]) - 0.5
     return window.to_image(corners + margin * max(width, height) * np.array([[-1], [1]]))
-
-
-def read_rings(
-    shape: tuple[int, ...],
-    look: Look,
-    zoom: float,
-    box: np.ndarray,
-    pith_xy: np.ndarray,
-    brightness: float,
-) -> Maps:
-    """Maps at the working zoom, but with the wider rings read from further off.
-
-    There, saw marks and false rings are smaller, and more of a ring's neighbours are in sight.
-    """
-    near, far = (
-        look(Window.over(shape, zoom * share, box), pith_xy, brightness) for share in (1, FAR_ZOOM)
-    )
-    size = (near.window.width, near.window.height)
-    log_width = cv2.blur(far["log_width_px"], (15, 15))
-    trust = (
-        np.clip(
-            (log_width - np.log(FAR_RING_PX[0])) / np.log(FAR_RING_PX[1] / FAR_RING_PX[0]), 0, 1
-        )
-        * FAR_MOST
-    )
-    trust = cv2.resize(trust.astype(np.float32), size)
-    for name in ("boundary", "latewood", "wood"):
-        enlarged = cv2.resize(far.planes[name], size, interpolation=cv2.INTER_CUBIC)
-        weight = np.full_like(trust, 0.5) if name == "wood" else trust
-        near.planes[name][:] = cv2.blendLinear(near.planes[name], enlarged, 1 - weight, weight)
-    near.planes["background"][:] = 255 - near.planes["boundary"]
-    return near
-
-
-def working_zoom(
-    shape: tuple[int, ...],
-    look: Look,
-    centres: np.ndarray,
-    pith_xy: np.ndarray | None,
-    brightness: float,
-    size_px: float,
-) -> float:
-    """The zoom at which the narrower rings are just well resolved, judged from a few patches.
-
-    The search starts with wood that is `size_px` across shown at 1,000 pixels.
-    """
-    zoom = min(1000 / size_px, MOST_ZOOM)
-    least = min(zoom / (2 if pith_xy is not None else 6), MOST_ZOOM)
-    for _ in range(4):
-        widths = []
-        for centre in centres:
-            box = centre + PATCH_PX / 2 / zoom * np.array([[-1], [1]])
-            patch = look(Window.over(shape, zoom, box), pith_xy, brightness)
-            widths.append(patch["log_width_px"][patch["wood"] > 0.5])
-        log_widths = np.concatenate(widths)
-        if not log_widths.size:
-            break
-        change = NARROW_RING_PX / np.exp(np.percentile(log_widths, NARROW_PERCENTILE))
-        before, zoom = zoom, float(np.clip(zoom * change, least, MOST_ZOOM))
-        if 0.55 < zoom / before < 1.5:
-            break
-    return zoom

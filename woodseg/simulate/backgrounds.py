@@ -81,7 +81,7 @@ def _pattern(dice: Dice) -> Tensor:
     """Cloth, cutting mats and print."""
     along, across = dice.turned_axes()
     period_px = dice.log_uniform(0.8, 8)
-    weave = (along / period_px).sin() + dice.sometimes(0.6) * (across / period_px).sin()
+    weave = (along / period_px).sin() + (across / period_px).sin()
     if dice.chance(0.3):
         weave = 1 - 3 * dice.blobs(dice.size(3, 20)).abs()
     lines = step((weave - dice.uniform(0, 0.8)) * period_px)

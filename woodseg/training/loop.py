@@ -43,7 +43,7 @@ def train(run: Run) -> History:
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=freezes)],
     )
     network = _initial_network(run, fresh=not checkpoint.exists())
-    network.to(accelerator.device, memory_format=torch.channels_last)
+    network.to(accelerator.device).to(memory_format=torch.channels_last)
     plain = make_optimisers(
         network, recipe.optimiser, torch.bfloat16 if bfloat16 else torch.float32
     )

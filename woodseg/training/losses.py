@@ -9,7 +9,7 @@ from woodseg.tasks import TASKS
 WEIGHTS = {
     "rings": {
         "classes": 12.0,
-        "latewood": 1.6,
+        "latewood": 3.0,
         "wood": 2.0,
         "gap": 1.0,
         "pith": 25.0,

@@ -49,7 +49,8 @@ def make_optimisers(
     """Optimisers that between them cover every parameter. The loop sets their rates."""
     if kind == "adam":
         return [torch.optim.Adam(network.parameters(), fused=True)]
-    kernels, others = [], []
+    kernels: list[Tensor] = []
+    others: list[Tensor] = []
     for name, weight in network.named_parameters():
         hidden = weight.ndim == 4 and min(weight.shape[:2]) >= 8 and "gate" not in name
         (kernels if hidden and "head" not in name else others).append(weight)

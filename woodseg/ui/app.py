@@ -67,7 +67,7 @@ def _follow_link(page: gr.Blocks, bench: Workbench) -> None:
         )
         with explaining():
             model = bench.service.model_name(bench.task, link.get("model"))
-            if link.get("example") not in map(str, range(1, len(EXAMPLES[bench.task]) + 1)):
+            if link.get("example") not in [str(n + 1) for n in range(len(EXAMPLES[bench.task]))]:
                 return {bench.model: model}
             bench.open_example(session, int(link["example"]) - 1, model)
             return {

@@ -38,7 +38,10 @@ class CellsTab(Workbench):
     upload_label = "A micrograph or a saved result"
     scale_hint = "0.85 µm"
     usual_ruler = "100 µm"
-    legend = "Vessels are orange and fibres green. Darkened areas are not analysed. To exclude one, click round it and press Finish."
+    legend = (
+        "Vessels are orange and fibres green. Darkened areas are not analysed. "
+        "To exclude one, click round it and press Finish."
+    )
     edits: ClassVar = {"Remove cell": edit.remove_cell, "Change class": edit.change_class}
     other_tools = ("Exclude a region",)
 

@@ -1,15 +1,16 @@
 """Simulated images to try the app on."""
 
 import tempfile
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from woodseg.datasets.simulated import pixels_of
 from woodseg.files import write_image
-from woodseg.simulate.cells import simulate_cells
-from woodseg.simulate.rings import simulate_rings
+from woodseg.simulate.cells import SimulatedCells, simulate_cells
+from woodseg.simulate.rings import SimulatedRings, simulate_rings
 
-EXAMPLES = {
+EXAMPLES: dict[str, dict[str, Callable[[], SimulatedRings | SimulatedCells]]] = {
     "rings": {
         "Pine disc": lambda: simulate_rings(3, anatomy="conifer", imaging="scan", narrowest_px=6),
         "Disc in a yard": lambda: simulate_rings(

@@ -25,7 +25,10 @@ class RingsTab(Workbench):
     upload_label = "A disc, a core, a CT stack or a saved result"
     scale_hint = "0.16 mm, or 1200 dpi"
     usual_ruler = "10 mm"
-    legend = "Blue boundaries are clear and pink ones doubtful. A green cross marks the pith, and a square a core's bark end. Draw a path from the pith end."
+    legend = (
+        "Blue boundaries are clear and pink ones doubtful. A green cross marks the pith, "
+        "and a square a core's bark end. Draw a path from the pith end."
+    )
     edits: ClassVar = {
         "Add ring": edit.add_ring,
         "Remove ring": edit.remove_ring,
@@ -83,15 +86,7 @@ class RingsTab(Workbench):
             .set_axis(["when", *parts.values()], axis=1)
             .melt("when", None, "part", "width")
         )
-        slices = (
-            [history[-1] for history in session.histories] if len(session.histories) > 1 else []
-        )
-        by_height = [
-            {"slice": number, "height_mm": height_mm, **stem_profile(result.table)}
-            for number, (height_mm, result) in enumerate(
-                zip(session.heights_mm, slices, strict=False), 1
-            )
-        ]
+        by_height = self.extra_tables(session).get("by_height", pd.DataFrame())
         return {
             self.plot: gr.LinePlot(
                 widths.dropna(),
@@ -104,11 +99,18 @@ class RingsTab(Workbench):
                 x_axis_format="d",
             ),
             self.ring_table: table.round(3),
-            self.by_height: gr.update(value=pd.DataFrame(by_height).round(3), visible=bool(slices)),
+            self.by_height: gr.update(value=by_height.round(3), visible=not by_height.empty),
             self.last_year: "" if rings.last_year is None else str(rings.last_year),
             self.next_doubtful: gr.update(visible=bool(rings.doubtful.any())),
             self.reverse: gr.update(visible=not rings.is_disc),
         }
+
+    def extra_tables(self, session: Session) -> dict[str, pd.DataFrame]:
+        slices = enumerate(zip(session.heights_mm, session.results, strict=True), 1)
+        rows = [
+            {"slice": n, "height_mm": mm, **stem_profile(rings.table)} for n, (mm, rings) in slices
+        ]
+        return {"by_height": pd.DataFrame(rows)} if len(rows) > 1 else {}
 
     def extra_lines(self, session: Session) -> list[np.ndarray]:
         rings: Rings = session.result

@@ -49,6 +49,10 @@ class Session:
             raise WoodsegError("upload an image or pick an example first")
         return self.histories[self.slice][-1]
 
+    @property
+    def results(self) -> list[Any]:
+        return [history[-1] for history in self.histories]
+
     def push(self, result: Result) -> None:
         self.histories[self.slice] = [*self.histories[self.slice][-MOST_UNDOS:], result]
         self.clicks.clear()

@@ -59,6 +59,7 @@ class Workbench(ABC):
             self.finish,
         ]
         self.shown += [self.controls, self.toolbar, self.figures, self.files, self.scale]
+        self.shown.append(self.session)
         self._wire()
 
     @abstractmethod
@@ -82,6 +83,9 @@ class Workbench(ABC):
 
     def extra_lines(self, session: Session) -> list[np.ndarray]:
         return []
+
+    def extra_tables(self, session: Session) -> dict[str, Any]:
+        return {}
 
     def _lay_out_inputs(self) -> None:
         self.upload = gr.File(
@@ -275,6 +279,7 @@ class Workbench(ABC):
         offered = image.dpi_tag and not image.scale
         return {
             self.status: f"<b>{name}: {headline}.</b> {scale}{edits}",
+            self.session: session,  # renews its time to live
             self.view: after,
             self.comparison: (before, after),
             self.zoom: session.zoom,
@@ -309,6 +314,8 @@ class Workbench(ABC):
             name = safe_name(session.result.image.name)
             folder = session.new_folder("export") / name
             write_folder(session.result, folder, report=True, bearings_deg=session.bearings_deg)
+        for stem, table in self.extra_tables(session).items():
+            write_csv(folder / f"{stem}.csv", table)
         archive = shutil.make_archive(str(folder), "zip", folder)
         plain = [
             path

@@ -59,7 +59,7 @@ def place_vessels(
     dice: Dice, growth: Growth, tangential: Tensor, radial: Tensor, anatomy: str
 ) -> Vessels:
     ring_porous = anatomy == "ring-porous"
-    diameter_px = growth.pitch_px * dice.log_uniform(*((2.3, 4.5) if ring_porous else (2.4, 7)))
+    diameter_px = growth.pitch_px * dice.log_uniform(*((2.45, 4.5) if ring_porous else (2.5, 7)))
     patterns = {
         "solitary": 2,
         "multiples": 2 if ring_porous else 5,
@@ -71,7 +71,9 @@ def place_vessels(
     )
     small.radius_px.mul_(1 - dice.uniform(*shrinkage) * growth.phase(small.centres()[1]))
     # A vessel no wider than a fibre could not be told from one.
-    small.radius_px.mul_(small.radius_px > 0.92 * growth.pitch_px)
+    small.radius_px.mul_(small.radius_px > 0.98 * growth.pitch_px)
+    if dice.chance(0.25):  # latewood can be all but free of vessels
+        small.radius_px.mul_(growth.phase(small.centres()[1]) < dice.uniform(0.2, 0.7))
     grids = [small]
     if ring_porous:
         large_px = diameter_px * dice.log_uniform(2, 7)
@@ -97,6 +99,7 @@ def _grid(dice: Dice, diameter_px: Tensor, pattern: str) -> _Grid:
     stretch = dice.uniform(1, 1.25 if pattern == "clusters" else 1.55)
     shift_across, shift_along = dice.uniform(-1, 1, table), dice.uniform(-1, 1, table)
     luck, column_shift = dice.uniform(0, 1, table), dice.uniform(-1, 1, (1, 1, PERIOD))
+    steps: tuple[float | Tensor, float | Tensor]
     if pattern == "multiples":
         steps, jitter = (1.15, dice.uniform(0.45, 0.8)), (0.08, 0.15)
         starts = (luck < dice.uniform(0.03, 0.22)).float()

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from woodseg.simulate import camera
-from woodseg.simulate.rings import defects
 from woodseg.simulate.dice import Dice, step
+from woodseg.simulate.rings import defects
 from woodseg.simulate.rings.imaging import IMAGING
 from woodseg.simulate.rings.seasons import lay_down_seasons
 from woodseg.simulate.rings.stem import Stem, grow_stem

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from woodseg.simulate import backgrounds
-from woodseg.simulate.rings import defects
 from woodseg.simulate.dice import Dice, bell, step
+from woodseg.simulate.rings import defects
 from woodseg.simulate.rings.seasons import Seasons
 from woodseg.simulate.rings.stem import Stem
 
@@ -43,7 +43,7 @@ def _face(
 ) -> Look:
     # Pigments add up as absorbance, so that a stain darkens the rings without erasing them.
     contrast = dice.log_uniform(0.17, 0.9) * (1 if anatomy == "conifer" else 0.6)
-    resinous = 1 + dice.sometimes(0.07) * dice.uniform(0, 1.5)
+    resinous = 1 + dice.sometimes(0.1) * dice.uniform(0, 2)
     density = (
         resinous
         * seasons.density

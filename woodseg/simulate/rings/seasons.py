@@ -83,7 +83,9 @@ def _conifer(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:
     pause = bell((into_latewood - dice.uniform(0.3, 0.75, shape)) / dice.uniform(0.08, 0.2, shape))
     pause = pause * dice.sometimes(liability, shape) * dice.uniform(0.2, 0.75, shape)
     extra = strength * (false_rings.clamp(max=0.9) * (1 - band) - pause * (1 - rise - glaze))
-    return density, extra, torch.zeros_like(density), (into_latewood > 0).float()
+    # As in densitometry, latewood starts halfway between the year's least and greatest density.
+    halfway = (density.amin(3, keepdim=True) + density.amax(3, keepdim=True)) / 2
+    return density, extra, torch.zeros_like(density), (density > halfway).float().cummax(3).values
 
 
 def _ring_porous(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:

@@ -1,4 +1,4 @@
-"""A first look at a micrograph, to find how large its cells are."""
+"""Running the network over a micrograph, at sizes that suit its cells."""
 
 from collections.abc import Callable
 
@@ -15,8 +15,6 @@ LEAST_WOOD_SHARE = 0.04
 HARDWOOD_PITCH_PX, CONIFER_PITCH_PX = 13.0, 20.0
 MOST_ZOOM = 2.0
 FAR_ZOOM = 0.45
-FAR_ERODE = 5
-FAR_WOOD = 0.5
 
 
 def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | None:
@@ -55,18 +53,14 @@ def read_cells(shape: tuple[int, ...], look: Look, zoom: float) -> Maps:
     """
     near, far = (look(Window.over(shape, zoom * share)) for share in (1, FAR_ZOOM))
     planes, size = near.planes, (near.window.width, near.window.height)
-    inside = cv2.resize(
-        cv2.erode(far.planes["vessel"], np.ones((FAR_ERODE, FAR_ERODE), np.uint8)), size
-    )
+    inside = cv2.resize(cv2.erode(far.planes["vessel"], np.ones((5, 5), np.uint8)), size)
     # Thin walls between vessels are lost from afar, so they are kept.
     thin_walls = cv2.morphologyEx(planes["background"], cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8))
     filled = cv2.subtract(planes["background"], np.maximum(thin_walls, 255 - inside))
     planes["background"] -= filled
     planes["vessel"][:] = cv2.add(planes["vessel"], filled)
     planes["wood"][:] = np.maximum(
-        cv2.addWeighted(
-            planes["wood"], 1 - FAR_WOOD, cv2.resize(far.planes["wood"], size), FAR_WOOD, 0
-        ),
+        cv2.addWeighted(planes["wood"], 0.5, cv2.resize(far.planes["wood"], size), 0.5, 0),
         inside,
     )
     return near

@@ -1,0 +1,71 @@
+"""Running the network over the wood, at sizes that suit its rings."""
+
+import cv2
+import numpy as np
+
+from woodseg.maps import Maps, Window
+from woodseg.rings.survey import MOST_ZOOM, Look
+
+PATCH_PX = 128
+NARROW_RING_PX = 11.0  # what the narrower rings are brought to
+NARROW_PERCENTILE = 20
+FAR_ZOOM = 0.55
+# The far look's weight rises with the width that the rings have in it.
+FAR_RING_PX, FAR_WEIGHTS = (6, 13), (0, 0.6)
+
+
+def working_zoom(
+    shape: tuple[int, ...],
+    look: Look,
+    centres: np.ndarray,
+    pith_xy: np.ndarray | None,
+    brightness: float,
+    size_px: float,
+) -> float:
+    """The zoom at which the narrower rings are just well resolved, judged from a few patches.
+
+    The search starts with wood that is `size_px` across shown at 1,000 pixels.
+    """
+    zoom = min(1000 / size_px, MOST_ZOOM)
+    least = min(zoom / (2 if pith_xy is not None else 6), MOST_ZOOM)
+    for _ in range(4):
+        widths = []
+        for centre in centres:
+            box = centre + PATCH_PX / 2 / zoom * np.array([[-1], [1]])
+            patch = look(Window.over(shape, zoom, box), pith_xy, brightness)
+            widths.append(patch["log_width_px"][patch["wood"] > 0.5])
+        log_widths = np.concatenate(widths)
+        if not log_widths.size:
+            break
+        change = NARROW_RING_PX / np.exp(np.percentile(log_widths, NARROW_PERCENTILE))
+        before, zoom = zoom, float(np.clip(zoom * change, least, MOST_ZOOM))
+        if 0.55 < zoom / before < 1.5:
+            break
+    return zoom
+
+
+def read_rings(
+    shape: tuple[int, ...],
+    look: Look,
+    zoom: float,
+    box: np.ndarray,
+    pith_xy: np.ndarray,
+    brightness: float,
+) -> Maps:
+    """Maps at the working zoom, but with the wider rings read from further off.
+
+    There, saw marks and false rings are smaller, and more of a ring's neighbours are in sight.
+    """
+    near, far = (
+        look(Window.over(shape, zoom * share, box), pith_xy, brightness) for share in (1, FAR_ZOOM)
+    )
+    size = (near.window.width, near.window.height)
+    log_width = cv2.blur(far["log_width_px"], (15, 15))
+    trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)
+    trust = cv2.resize(trust.astype(np.float32), size)
+    for name in ("boundary", "wood"):
+        enlarged = cv2.resize(far.planes[name], size, interpolation=cv2.INTER_CUBIC)
+        weight = np.full_like(trust, 0.5) if name == "wood" else trust
+        near.planes[name][:] = cv2.blendLinear(near.planes[name], enlarged, 1 - weight, weight)
+    near.planes["background"][:] = 255 - near.planes["boundary"]
+    return near
