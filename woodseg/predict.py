@@ -18,7 +18,7 @@ from woodseg.tasks import TASKS, Task
 
 TILE_PX = 640
 OVERLAP_PX = 64
-NARROWEST_TILE_PX, GROUND_PX = 100, 64
+NARROWEST_TILE_PX, MIRRORED_PX = 100, 64
 
 
 def predict_all(
@@ -90,9 +90,9 @@ def _run_tile(model: Model, pixels: np.ndarray, brightness: float, pith: np.ndar
     device = best_device()
     network, dtype = _ready(model, device)
     height, width = pixels.shape[:2]
-    # A strip that fills its frame is shown as the network knows cores: on a plain ground.
-    top, left = (GROUND_PX * (side < NARROWEST_TILE_PX) for side in (height, width))
-    padded = cv2.copyMakeBorder(pixels, top, top, left, left, cv2.BORDER_CONSTANT, value=(255,) * 3)
+    # A narrow strip is mirrored into a wide one, in which the rings run on.
+    top, left = (MIRRORED_PX * (side < NARROWEST_TILE_PX) for side in (height, width))
+    padded = cv2.copyMakeBorder(pixels, top, top, left, left, cv2.BORDER_REFLECT)
     extra = [-side % model.size_multiple for side in padded.shape[:2]]
     padded = cv2.copyMakeBorder(padded, 0, extra[0], 0, extra[1], cv2.BORDER_REPLICATE)
     pith = pith + np.array([left, top])

@@ -15,8 +15,9 @@ SMALLEST_LUMEN = 0.03
 SMALLEST_VESSEL = 2.0
 WIDE_VESSEL = 30
 LEAST_SOLIDITY = 0.85  # of a vessel: tears and empty slide are more ragged
-# A hardwood's vessels make up far more of its lumina than this.
-LEAST_VESSEL_SHARE = 0.04
+# With fewer vessels than both of these, the section is a conifer's, and they are wide tracheids.
+LEAST_VESSEL_SHARE, FEWEST_SURE_VESSELS = 0.04, 3
+SURE_VESSEL = 225  # of 255
 
 
 def split_cells(
@@ -48,7 +49,9 @@ def split_cells(
         ):
             classes[label] = 0
             analysed[box] &= labels[box] != label
-    if area[classes == VESSEL].sum() < LEAST_VESSEL_SHARE * area[classes > 0].sum():
+    sure = np.count_nonzero((classes == VESSEL) & (vessel > SURE_VESSEL * area) & ~cut)
+    share = area[classes == VESSEL].sum() / max(area[classes > 0].sum(), 1)
+    if share < LEAST_VESSEL_SHARE and sure < FEWEST_SURE_VESSELS:
         classes[classes == VESSEL] = FIBRE
     analysed |= scans.look_up(classes, labels) > 0
 

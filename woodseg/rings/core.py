@@ -1,17 +1,20 @@
 """From a survey to the boundaries along a core, a wedge or part of a disc."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from woodseg.maps import Maps, Window
 from woodseg.rings.rays import Transect
-from woodseg.rings.reading import working_zoom
+from woodseg.rings.reading import read_rings, working_zoom
 from woodseg.rings.survey import Look, Survey
 from woodseg.rings.trace import Traced, trace_edge, trace_rings
 from woodseg.rings.unrolled import unroll
 
 RAYS = 33
 WIDEST_STRIP = 48  # pixels of the maps
+CLARITY_WEIGHT = 5  # against the outward direction, in choosing the bark end
 CORE_ASPECT = 2.2
 
 
@@ -25,17 +28,28 @@ def trace_core(
     guess = Transect(path_xy, width_px, RAYS)
     length_px = guess.stations_px[-1]
     probes = guess.points(np.linspace(0.1, 0.9, 6)[None] * length_px)[RAYS // 2]
-    zoom = working_zoom(shape, look, probes, None, found.brightness, min(length_px, 25 * width_px))
+    zoom = working_zoom(
+        shape, look, probes, None, found.brightness, min(2 * length_px, 30 * width_px)
+    )
     strip = Transect(path_xy, min(0.6 * width_px, WIDEST_STRIP / zoom), RAYS)
     margin_px = max(width_px, 96 / zoom)
     box = np.array([path_xy.min(0) - margin_px, path_xy.max(0) + margin_px])
     window = Window.over(shape, zoom, box)
-    if not chosen:
-        strip = _pith_to_bark(strip, look(window, None, found.brightness), reverse)
 
-    # Seen from far behind the path's start, outwards is along the path.
-    behind = strip.points(np.array([[-3 * margin_px]]))[RAYS // 2, 0]
-    maps = look(window, behind, found.brightness)
+    def behind(path: Transect) -> np.ndarray:
+        """A pith from which outwards is along the path."""
+        return path.points(np.array([[-3 * margin_px]]))[RAYS // 2, 0]
+
+    if not chosen:
+        unguided = look(window, None, found.brightness)
+        strip, outwards = _longer_side(strip, unguided)
+        # Read the right way round, rings end more clearly than read the wrong way.
+        ways = (strip, _reversed(strip))
+        ahead, back = (_clarity(way, look(window, behind(way), found.brightness)) for way in ways)
+        strip = ways[
+            bool(outwards + CLARITY_WEIGHT * (ahead - back) / (ahead + back) < 0) != reverse
+        ]
+    maps = read_rings(shape, look, zoom, box, behind(strip), found.brightness)
     length_px = strip.stations_px[-1]
     unrolled = unroll(maps, strip, length_px + (0 if chosen else 0.02 * length_px + 8 / zoom))
     # Whatever it looks like, wood that more wood follows is not the end of the core.
@@ -77,22 +91,34 @@ def _width_px(found: Survey, path_xy: np.ndarray) -> float:
     return max(2 * float(np.median(depths)) if depths.size else 0, 4) / found.scene.window.zoom
 
 
-def _pith_to_bark(strip: Transect, maps: Maps, reverse: bool) -> Transect:
-    """Turn the path to run outwards. If it passes the pith, keep its longer side."""
-    distances_px = np.linspace(0, strip.stations_px[-1], 400)[None]
-    x, y, wood = maps.sample(("outward_x", "outward_y", "wood"), strip.points(distances_px))
+def _reversed(strip: Transect) -> Transect:
+    return replace(strip, path_xy=strip.path_xy[::-1])
+
+
+def _along(strip: Transect, maps: Maps, *names: str) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Distances along the whole strip, a pixel of the maps apart, and the maps there."""
+    distances_px = np.arange(0, strip.stations_px[-1], 1 / maps.window.zoom)[None]
+    return distances_px, maps.sample(names, strip.points(distances_px))
+
+
+def _clarity(strip: Transect, maps: Maps) -> float:
+    return float(np.mean(_along(strip, maps, "boundary")[1][0] ** 3)) + 1e-9
+
+
+def _longer_side(strip: Transect, maps: Maps) -> tuple[Transect, float]:
+    """Cut a path where it passes the pith. Also gives, from -1 to 1, how far it runs outwards."""
+    distances_px, (x, y) = _along(strip, maps, "outward_x", "outward_y")
     ahead = strip.directions(distances_px)
-    gained = np.cumsum((wood * (x * ahead[..., 0] + y * ahead[..., 1])).mean(0))
-    turn = int(np.argmin(gained))
-    forwards, backwards = gained[-1] - gained[turn], -gained[turn]
-    turn_px = distances_px[0, turn]
+    outwards = (x * ahead[..., 0] + y * ahead[..., 1]).mean(0)
+    turn = int(np.argmin(np.cumsum(outwards)))
     # Doubt about a few rings is no reason to cut a core short.
-    if min(forwards / max(400 - turn, 1), backwards / (turn + 1)) > 0.3 and 30 < turn < 370:
-        turn_xy = strip.points(np.array([[turn_px]]))[strip.count // 2]
-        outer = (strip.stations_px - turn_px) * (1 if (forwards > backwards) != reverse else -1)
-        path_xy = np.vstack([turn_xy, strip.path_xy[np.argsort(outer)][np.sort(outer) > 0]])
-        if len(path_xy) > 1:
-            return Transect(path_xy, strip.width_px, strip.count)
-    return Transect(
-        strip.path_xy[:: 1 if (gained[-1] > 0) != reverse else -1], strip.width_px, strip.count
-    )
+    if (
+        0.08 < turn / len(outwards) < 0.92
+        and min(outwards[turn:].mean(), -outwards[:turn].mean()) > 0.4
+    ):
+        if turn > len(outwards) / 2:
+            strip, turn = _reversed(strip), len(outwards) - 1 - turn
+        turn_xy = strip.points(distances_px[:, turn : turn + 1])[RAYS // 2]
+        beyond = strip.path_xy[strip.stations_px > distances_px[0, turn]]
+        return replace(strip, path_xy=np.vstack([turn_xy, beyond])), 1.0
+    return strip, float(outwards.mean())

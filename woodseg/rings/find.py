@@ -20,7 +20,7 @@ from woodseg.rings.result import Rings
 from woodseg.rings.survey import survey
 
 # Unless one boundary inside the edge is this clear, the rest are noise that happens to line up.
-CLEAREST_AT_LEAST = 0.45
+CLEAREST_AT_LEAST, CLEAREST_ON_A_CORE = 0.45, 0.72
 
 
 def find_rings(
@@ -53,13 +53,16 @@ def find_rings(
     path_xy = None if path is None else _checked_path(path, picture.pixels.shape, reverse)
     look = partial(predict_all, network, picture.pixels)
     found = survey(picture.pixels, look)
-    if not found.saw_wood and path_xy is None:
+    # A core can fool the first look, so in a slender image the rings themselves decide.
+    if not (found.saw_wood or found.is_slender or path_xy is not None):
         return nothing
     if found.is_disc and path_xy is None:
         traced = trace_disc(picture.pixels.shape, found, look)
     else:
         traced = trace_core(picture.pixels.shape, found, look, path_xy, reverse)
-    if traced.confidence[:-1].max(initial=0) < CLEAREST_AT_LEAST:
+    # The grain of a board also gives lines, but unlike a disc's they do not close.
+    least = CLEAREST_AT_LEAST if traced.rays.closed or path_xy is not None else CLEAREST_ON_A_CORE
+    if traced.confidence[:-1].max(initial=0) < least:
         return nothing
     return replace(nothing, **traced._asdict())
 

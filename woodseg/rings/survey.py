@@ -50,25 +50,30 @@ class Survey:
         return float(np.mean((reach_px > 0.16 * reach_px.max()) & (facing > 0)))
 
     @property
+    def is_slender(self) -> bool:
+        return _is_slender(self.wood.shape)
+
+    @property
     def is_disc(self) -> bool:
-        return self._share_round_pith > 0.85
+        return self.saw_wood and self._share_round_pith > 0.85
 
     @property
     def is_half_disc(self) -> bool:
-        return 0.45 < self._share_round_pith <= 0.85 and max(self.wood.shape) < 3 * min(
-            self.wood.shape
-        )
+        return 0.45 < self._share_round_pith <= 0.85 and not self.is_slender
 
 
 def survey(pixels: np.ndarray, look: Look) -> Survey:
     """Find the largest piece of wood. If there is none, the mask is the whole scene."""
-    height, width = pixels.shape[:2]
-    slender = max(height, width) > SLENDER_ASPECT * min(height, width)
+    slender = _is_slender(pixels.shape)
     scene, wood = _look_along(pixels.shape, look) if slender else _look_round(pixels.shape, look)
     saw_wood = bool(wood.sum() >= SMALLEST_WOOD_PX)
     wood = wood if saw_wood else np.ones_like(wood)
     brightness = float(np.mean(cv2.mean(scene.window.cut(pixels), wood.view(np.uint8))[:3]))
     return Survey(scene, wood, saw_wood, find_pith(scene, wood, reach_px=20), brightness)
+
+
+def _is_slender(shape: tuple[int, ...]) -> bool:
+    return max(shape[:2]) > SLENDER_ASPECT * min(shape[:2])
 
 
 def _look_round(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:

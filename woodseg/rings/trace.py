@@ -15,7 +15,7 @@ from woodseg.rings.rays import Rays
 from woodseg.rings.ridges import best_path, between
 from woodseg.rings.unrolled import Line, Unrolled
 
-# Chosen on simulated discs. A first tracing may be rough, so it is given some benefit of the doubt.
+# Chosen on simulated discs. A first tracing may be rough, so it gets some benefit of the doubt.
 LEAST_CONFIDENCE, LEAST_AT_FIRST = 0.36, 0.32
 # What a step off the grain costs, in rays of clear boundary, where rays are a step apart.
 FRICTION, EDGE_FRICTION = 1.3, 0.3
