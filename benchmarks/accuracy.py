@@ -47,15 +47,13 @@ def disc_errors(true: Rings, found: Rings) -> dict[str, float]:
     )
     whole = [(t, f) for t, f in match.pairs if (t - 1, f - 1) in [(-1, -1), *match.pairs]]
     theirs, ours = np.array(whole, int).reshape(-1, 2).T
-    errors = {
-        f"{name}_error": pd.Series(
+    errors = {}
+    for name in ("width", "latewood"):
+        ratios = (
             found.table[f"{name}_px"].to_numpy()[ours] / true.table[f"{name}_px"].to_numpy()[theirs]
-            - 1
         )
-        .abs()
-        .mean()
-        for name in ("width", "latewood")
-    }
+        off = pd.Series(ratios - 1).abs()
+        errors |= {f"{name}_error": off.median(), f"{name}_mean_error": off.mean()}
     return {
         "ring_f": match.f_score,
         "count_error": abs(len(found) - len(true)),

@@ -25,7 +25,7 @@ ROOT = Path(__file__).parent.parent
 # Other people's images and measurements, which are not part of the repository.
 REAL = Path(os.environ.get("REAL_WOOD", ROOT.parent / "shared" / "real"))
 needs_real_wood = pytest.mark.skipif(not REAL.is_dir(), reason="no real wood to test on")
-DISC_SEED, SECTION_SEED = 3, 4
+DISC_SEED, SECTION_SEED = 6, 4
 
 
 def true_rings(seed=DISC_SEED, size_px=512, ring_count=12, **kind):

@@ -110,7 +110,7 @@ def test_rings_from_upload_to_export_and_back(visit, disc_file, rings, tmp_path)
 
 def test_cells_from_upload_to_download(visit, section, cells, tmp_path):
     page = visit("?tab=cells")
-    upload(page, "cells", save(tmp_path / "<b>oak.png", section.image))
+    upload(page, "cells", save(tmp_path / "oak.png", section.image))
     vessels = cells.table[(cells.table["CLASS"] == "vessel") & ~cells.table["CUT"]]
     count = cells.summary["VESSELS"][0]
     expect(page.locator("#cells-status")).to_contain_text(f"oak: {count} vessels")

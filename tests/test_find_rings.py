@@ -149,7 +149,7 @@ def test_a_clicked_path_with_a_bend(disc):
 
 
 def test_a_ct_stack_is_measured_slice_by_slice(tmp_path):
-    true = true_rings(6, 384, 8, imaging="ct")
+    true = true_rings(3, 384, 8, imaging="ct")
     for number in range(2):
         save_dicom(
             tmp_path / f"{number}.dcm", true.image.pixels[..., 0].astype(int) * 4, height_mm=-number
@@ -171,6 +171,6 @@ def test_real_discs_against_an_experts_radii(tmp_path):
     f_score, count_error = scorer["summarise"](
         scorer["score_folder"](tmp_path, discs / "expert_radii.json")
     )
-    assert f_score >= 0.92
-    assert count_error <= 0.7
+    assert f_score >= 0.94
+    assert count_error <= 0.5
     assert json.loads((tmp_path / "F02b/rings.json").read_text())["imageWidth"] == 1644

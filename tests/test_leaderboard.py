@@ -170,6 +170,7 @@ def test_a_scorer_killed_mid_run_loses_nothing(worker, small):
 
 @pytest.mark.parametrize("where", ["folder", "hub"])
 def test_twenty_at_once_lose_and_duplicate_nothing(hub, small, tmp_path, where):
+    hub.repos.pop(("dataset", "crowd/results"), None)
     hub.put("dataset", "crowd/results", {})
     hub.commit_faults += [412, 429, 500, -500, 0, 412, -500]
     stores = [

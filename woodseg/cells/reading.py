@@ -36,7 +36,9 @@ def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | N
             np.concatenate([patch[name].ravel() for patch in patches])[wood]
             for name in ("log_pitch_px", "fibre", "vessel")
         )
-        pitch_px = float(np.exp(np.average(log_pitch, weights=fibre + 1e-3)))
+        # By number and not by area, or the wide cells of a pith would set the scale.
+        cells = (fibre + 1e-3) * np.exp(-2 * log_pitch)
+        pitch_px = float(np.exp(np.average(log_pitch, weights=cells)))
         hardwood = min(np.mean(vessel > 0.5) / 0.04, 1)
         wanted_px = CONIFER_PITCH_PX + hardwood * (HARDWOOD_PITCH_PX - CONIFER_PITCH_PX)
         best = pitch_px / zoom, float(min(zoom * wanted_px / pitch_px, MOST_ZOOM))

@@ -9,11 +9,13 @@ from woodseg.maps import Maps
 CLASS_NAMES = ["background", "fibre", "vessel"]
 FIBRE, VESSEL = 1, 2
 SURE_LUMEN = 200  # of 255
-LEAST_MEAN_LUMEN = 175
+LEAST_MEAN_LUMEN = 185
 # Areas, in squares of the file spacing.
 SMALLEST_LUMEN = 0.03
-SMALLEST_VESSEL = 2.0
+SMALLEST_VESSEL = 2.3
 WIDE_VESSEL = 30
+EMPTY_SLIDE = 150
+LEAST_WOOD_AROUND = 0.6  # a vessel, or it is a hole in bark or pith
 LEAST_SOLIDITY = 0.85  # of a vessel: tears and empty slide are more ragged
 # With fewer vessels than both of these, the section is a conifer's, and they are wide tracheids.
 LEAST_VESSEL_SHARE, FEWEST_SURE_VESSELS = 0.04, 3
@@ -27,31 +29,42 @@ def split_cells(
 
     `pitch_px` is the spacing of the files in the maps' pixels.
     """
-    lumen = 255 - maps.planes["background"]
+    lumen, analysed = 255 - maps.planes["background"], maps.planes["wood"] > 127
     labels, count = _label(lumen)
+    area_px = scans.totals(labels, count, np.ones_like(lumen))
     fibre, vessel, wood = (
-        scans.totals(labels, count, maps.planes[name]) for name in ("fibre", "vessel", "wood")
+        scans.totals(labels, count, maps.planes[name]) / area_px.clip(1)
+        for name in ("fibre", "vessel", "wood")
     )
-    area = scans.totals(labels, count, np.ones_like(lumen))
-    boxes = scans.boxes(labels, count)
+    boxes, area = scans.boxes(labels, count), area_px / pitch_px**2
     cut = (boxes[:, :2] == 0).any(1) | (boxes[:, 2:] == labels.shape).any(1)
-    is_vessel = (vessel > fibre) & (area > SMALLEST_VESSEL * pitch_px**2 / (1 + cut))
-    classes = np.where(is_vessel, VESSEL, FIBRE).astype(np.uint8)
-    too_small = area < max(SMALLEST_LUMEN * pitch_px**2, 3)
-    classes[too_small | (fibre + vessel < LEAST_MEAN_LUMEN * area) | (wood < 127 * area)] = 0
+    is_vessel = (vessel > fibre) & (area > SMALLEST_VESSEL / (1 + cut))
+    is_cell = (
+        (area >= SMALLEST_LUMEN)
+        & (area_px >= 3)
+        & (fibre + vessel >= LEAST_MEAN_LUMEN)
+        & (wood > 127)
+    )
+    classes = (is_cell * np.where(is_vessel, VESSEL, FIBRE)).astype(np.uint8)
     classes[0] = 0
-    analysed = maps.planes["wood"] > 127
+
+    # An opening at the frame that dwarfs every whole vessel is the slide beyond the section.
+    widest = max(EMPTY_SLIDE, 6 * area[(classes == VESSEL) & ~cut].max(initial=0))
     for label in np.flatnonzero(classes == VESSEL):
-        top, left, bottom, right = boxes[label]
-        box = np.s_[top:bottom, left:right]
-        if not _make_whole(
-            label, labels[box], classes, lumen[box], area[label] > WIDE_VESSEL * pitch_px**2
+        box, around = (_grown(boxes[label], margin_px) for margin_px in (0, 3 * pitch_px))
+        others = labels[around] != label
+        in_wood = analysed[around][others].sum() >= LEAST_WOOD_AROUND * others.sum()
+        wide = area[label] > WIDE_VESSEL
+        if not (
+            area[label] < widest
+            and in_wood
+            and _make_whole(label, labels[box], classes, lumen[box], wide)
         ):
             classes[label] = 0
             analysed[box] &= labels[box] != label
-    sure = np.count_nonzero((classes == VESSEL) & (vessel > SURE_VESSEL * area) & ~cut)
-    share = area[classes == VESSEL].sum() / max(area[classes > 0].sum(), 1)
-    if share < LEAST_VESSEL_SHARE and sure < FEWEST_SURE_VESSELS:
+    sure = np.count_nonzero((classes == VESSEL) & (vessel > SURE_VESSEL) & ~cut)
+    few = area[classes == VESSEL].sum() < LEAST_VESSEL_SHARE * area[classes > 0].sum()
+    if few and sure < FEWEST_SURE_VESSELS:
         classes[classes == VESSEL] = FIBRE
     analysed |= scans.look_up(classes, labels) > 0
 
@@ -62,6 +75,11 @@ def split_cells(
     method = cv2.INTER_CUBIC if maps.window.zoom < 1 else cv2.INTER_AREA
     full_lumen = cv2.resize(lumen, (shape[1], shape[0]), interpolation=method)
     return scans.enlarge(owners, full_lumen), np.r_[classes[:1], classes[kept]], analysed
+
+
+def _grown(box: np.ndarray, margin_px: float) -> tuple[slice, slice]:
+    top, left, bottom, right = (box + np.array([-1, -1, 1, 1]) * int(margin_px)).clip(0)
+    return slice(top, bottom), slice(left, right)
 
 
 def _label(lumen: np.ndarray) -> tuple[np.ndarray, int]:

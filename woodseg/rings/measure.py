@@ -7,6 +7,8 @@ from woodseg.rings.rays import Rays
 
 # A ring with more of its length out of the frame than this has no area or perimeter.
 MOST_UNSEEN = 0.02
+# Where maps are cut. Latewood's level is the one that leaves simulated widths unbiased.
+LEVELS = {"latewood": 0.42, "gap": 0.5}
 
 
 def disc_measures(points: np.ndarray, pith: np.ndarray, seen: np.ndarray) -> dict[str, np.ndarray]:
@@ -69,8 +71,8 @@ def shares_between(maps: Maps, name: str, rays: Rays, distances_px: np.ndarray) 
     step_px = 0.7 / maps.window.zoom
     steps = np.arange(int(distances_px.max() / step_px) + 2, dtype=np.float32)
     [values] = maps.sample((name,), rays.points(steps[None] * step_px))
-    # The map's doubt is not area, so it is cut at a half, with just enough slope to keep fractions.
-    values = np.clip(4 * values - 1.5, 0, 1)
+    # The map's doubt is not area, so it is cut, with just enough slope to keep fractions.
+    values = np.clip(4 * (values - LEVELS[name]) + 0.5, 0, 1)
     totals = np.cumsum(values, axis=1) - values / 2
     ends = np.vstack([np.zeros_like(distances_px[:1]), distances_px]).T / step_px
     whole = ends.astype(int)

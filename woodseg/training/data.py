@@ -92,7 +92,7 @@ class Batches:
         brightness_error: Tensor | float = 1.0
         if dice:
             pixels = AUGMENTATIONS[self.recipe.augmentation](pixels, dice)
-            brightness_error = dice.normal(self.recipe.brightness_error).exp()
+            brightness_error = dice.normal(0.15).exp()
             known = torch.where(dice.sometimes(GUIDED_SHARE, (1,)) > 0, 1, torch.nan)
             pith_xy = pith_xy * known + dice.normal(dice.log_uniform(1, 15, (1,)), (2,))
         inputs = network_input(pixels, pixels.mean((1, 2, 3), keepdim=True) * brightness_error)

@@ -25,8 +25,6 @@ class Recipe:
     focal_gamma: float = 0.5
     imagenet_encoder: bool = False
     augmentation: str = "relight"  # or "degrade"; crops are always turned and mirrored too
-    # Spread of the log ratio between a crop's mean brightness and its whole image's.
-    brightness_error: float = 0.15
     pool_size: int = 2048  # crops to draw from
     uses_per_crop: int | None = 3  # before a new one takes its place; None keeps the pool fixed
     median_frequency: bool = False  # weight the classes by it
@@ -70,7 +68,6 @@ _BUNDLED = {
         phases=(Phase(1, 4e-3),),
         focal_gamma=0.0,
         uses_per_crop=5,
-        brightness_error=0.45,
     ),
 }
 RECIPES = {

@@ -12,16 +12,12 @@ from woodseg.simulate.rings import SimulatedRings, simulate_rings
 
 EXAMPLES: dict[str, dict[str, Callable[[], SimulatedRings | SimulatedCells]]] = {
     "rings": {
-        "Pine disc": lambda: simulate_rings(3, anatomy="conifer", imaging="scan", narrowest_px=6),
-        "Disc in a yard": lambda: simulate_rings(
-            7, anatomy="conifer", imaging="photo", narrowest_px=6
-        ),
+        "Pine disc": lambda: simulate_rings(0, anatomy="conifer", imaging="scan", ring_count=18),
+        "On a bench": lambda: simulate_rings(7, anatomy="conifer", imaging="photo", narrowest_px=6),
         "CT slice": lambda: simulate_rings(
-            6, 1, (512, 512), anatomy="conifer", imaging="ct", narrowest_px=6
+            3, 1, (512, 512), anatomy="conifer", imaging="ct", ring_count=15
         ),
-        "Oak disc": lambda: simulate_rings(
-            1, anatomy="ring-porous", imaging="scan", narrowest_px=8
-        ),
+        "Oak disc": lambda: simulate_rings(9, anatomy="ring-porous", imaging="scan", ring_count=16),
     },
     "cells": {
         "Diffuse-porous": lambda: simulate_cells(

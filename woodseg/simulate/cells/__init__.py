@@ -13,7 +13,7 @@ from woodseg.simulate.cells.xylem import grow_xylem
 from woodseg.simulate.dice import Dice, slope, step
 
 # The training mix.
-VIEWS = {"wood": 0.72, "bark": 0.14, "pith": 0.1, "empty": 0.04}
+VIEWS = {"wood": 0.75, "bark": 0.13, "pith": 0.08, "empty": 0.04}
 ANATOMIES = {"diffuse-porous": 0.28, "semi-ring-porous": 0.12, "ring-porous": 0.28, "conifer": 0.32}
 # Spacing of the files: mostly near the working scale, but some far off it, for finding that scale.
 PITCHES_PX = {(8, 15): 0.56, (15, 24): 0.15, (4, 8): 0.24, (24, 80): 0.05}
@@ -65,12 +65,6 @@ def simulate_cells(
     stains = pick_stains(dice)
     absorbance, parenchyma = stain_xylem(dice, xylem, stains, pitch)
     lumen, wood = step(xylem.lumen_px) * ~(xylem.ray | parenchyma), torch.ones_like(xylem.luck)
-    if dice.chance(0.5):  # thickness and stain vary between bands of a ring
-        band = dice.texture(xylem.radial_px / (pitch * dice.log_uniform(8, 40)), 0 * xylem.luck)
-        absorbance = (
-            absorbance
-            * (band.clamp(-1, 1) * dice.tint((1, 1, 1), 0.4) * dice.uniform(0, 0.5)).exp()
-        )
     defects = []
     if anatomy == "conifer" and dice.chance(0.3):
         absorbance, duct = tissues.add_resin_duct(dice, absorbance, stains, pitch)
@@ -99,8 +93,6 @@ def simulate_cells(
     if dice.chance(0.25):
         defects.append("defocus")
         image = damage.defocus(dice, image, pitch)
-    if dice.chance(0.25):
-        image = damage.colour_fringes(dice, image)
     if dice.chance(0.08):
         image, hidden = damage.scale_bar(dice, image)
         wood = wood * (1 - hidden)

@@ -65,14 +65,6 @@ def defocus(dice: Dice, image: Tensor, pitch_px: Tensor) -> Tensor:
     return torch.lerp(image, soft, step(dice.blobs(max(dice.shape) / 2)))
 
 
-def colour_fringes(dice: Dice, image: Tensor) -> Tensor:
-    """Towards the rim of the field, a lens draws each colour in a slightly different place."""
-    shift = [dice.pick({-2: 1, -1: 3, 0: 2, 1: 3, 2: 1}) for _ in range(2)]
-    red, green, blue = image.split(1, 1)
-    apart = torch.cat([red.roll(shift, (2, 3)), green, blue.roll([-s for s in shift], (2, 3))], 1)
-    return torch.lerp(image, apart, dice.uniform(0.3, 1))
-
-
 def scale_bar(dice: Dice, image: Tensor) -> tuple[Tensor, Tensor]:
     """The image with a bar and its lettering, and the area that they hide."""
     x, y = dice.x - dice.uniform(0, dice.shape[1]), dice.y - dice.uniform(0, dice.shape[0])

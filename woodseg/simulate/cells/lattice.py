@@ -70,7 +70,7 @@ def tessellate(
     to_along = rows + 0.5 + per_site(shift_along, sites) - along
     straightness = 1 + dice.uniform(0, 3) * (1 - disorder).square()
     # Some cells are cut near their tapering ends, and yield to their neighbours.
-    taper = dice.uniform(0, 1, table) ** 3 * dice.uniform(0.05, 0.7)
+    taper = dice.uniform(0, 1, table) ** 3 * dice.uniform(0.05, 0.55)
     squared = straightness * to_across.square() + to_along.square() + per_site(taper, sites)
     least, nearest = squared.min(1, keepdim=True)
 

@@ -44,10 +44,7 @@ def stain_xylem(
     shade = 1 + (xylem.luck - 0.5) * dice.uniform(0, 0.35) + lamella
     if dice.chance(0.45):  # bordered pits split a wall into two leaves
         pits = (3 * dice.blobs(typical_px * 0.5) - dice.uniform(1.5, 4)).clamp(0, 1)
-        pits = (
-            pits * step(-xylem.lumen_px - 1.5 * line_px) * bell(xylem.depth_px / (0.1 * pitch_px))
-        )
-        shade = shade * (1 - 0.85 * pits)
+        shade = shade * (1 - 0.85 * pits * step(-xylem.lumen_px - 1.5 * line_px))
     shade = shade + dice.blobs(max(typical_px / 5, 1)) * dice.log_uniform(0.03, 0.22)
     patchy = step(dice.blobs(typical_px * dice.size(1, 12)) - dice.uniform(0.3, 2.5))
     if dice.chance(0.25):  # an inner layer of the wall that takes the other stain

@@ -29,7 +29,7 @@ def add_pith(
 ) -> tuple[Tensor, Tensor]:
     """Returns the absorbance and what is left of the wood."""
     within_px = _past_border(dice, -xylem.radial_px, pitch_px)
-    pith = _parenchyma(dice, stains, pitch_px * dice.log_uniform(1.4, 4.5), crowded=False)
+    pith = _parenchyma(dice, stains, pitch_px * dice.log_uniform(1.7, 5), crowded=False)
     sheath = _parenchyma(dice, stains, pitch_px * dice.uniform(0.8, 1.6), crowded=True)
     pith = torch.lerp(pith, sheath, step(pitch_px * dice.uniform(-3, 5) - within_px))
     return torch.lerp(absorbance, pith, step(within_px)), step(-within_px)
@@ -41,22 +41,20 @@ def add_bark(
     """Returns the absorbance and what is left of the wood."""
     typical_px = float(pitch_px.mean())
     beyond_px = _past_border(dice, xylem.radial_px, pitch_px)
-    phloem = _parenchyma(dice, stains, pitch_px * dice.log_uniform(0.7, 1.3), crowded=True)
+    phloem = _parenchyma(dice, stains, pitch_px * dice.log_uniform(0.45, 1.1), crowded=True)
     cortex = _parenchyma(dice, stains, pitch_px * dice.log_uniform(0.9, 2.2), crowded=True)
     bark = torch.lerp(phloem, cortex, step(4 * dice.blobs(typical_px * dice.size(1.5, 12))))
-    if dice.chance(0.6):  # sieve tubes and air spaces, which are as bright as any lumen
-        size_px = typical_px * dice.size(0.6, 2)
-        bark = (bark + 0.5 * stains.cellulose) * step(
-            (dice.uniform(0.4, 1.4) - dice.blobs(size_px)) * size_px / 2
-        )
+    if dice.chance(0.5):  # tannins and crystals, in tangential bands
+        bands = dice.texture(xylem.radial_px / (pitch_px * dice.uniform(0.7, 3)), xylem.luck * 3)
+        grains = dice.blobs(max(typical_px * dice.size(0.25, 0.7), 1.5))
+        bark = bark * (0.4 * bands + grains * dice.uniform(0.1, 0.5)).exp() * dice.uniform(0.8, 1.5)
 
     # The cambium and young phloem go on in the wood's files, with the thinnest of walls.
     young = bell(xylem.depth_px.relu() / 0.7) * dice.uniform(0.15, 0.8) + dice.uniform(0, 0.6)
     young = young * (dice.clouds(typical_px * 3) * 0.2).exp() * stains.cellulose
-    bark = torch.lerp(bark, young, step(pitch_px * dice.uniform(-14, 12) - beyond_px))
+    bark = torch.lerp(bark, young, step(pitch_px * dice.uniform(-10, 14) - beyond_px))
     if dice.chance(0.55):  # cork, and the empty slide beyond it
         outside_px = beyond_px - dice.uniform(0.15, 0.8) * max(dice.shape)
-        outside_px = outside_px + dice.turned_axes()[0].square() * dice.uniform(0, 0.001)
         cork = bell(outside_px / (pitch_px * dice.uniform(0.2, 1.5))) * dice.uniform(0, 1.5)
         bark = (bark + cork * stains.lignin) * step(-outside_px)
     return torch.lerp(absorbance, bark, step(beyond_px)), step(-beyond_px)
@@ -76,16 +74,12 @@ def _parenchyma(dice: Dice, stains: Stains, size_px: Tensor, crowded: bool) -> T
     across = across / size_px + warp[:, :1] + along / 2
     rounding_px = size_px * dice.uniform(0.04, 0.16)
     cells = tessellate(dice, across, along, dice.uniform(0.7, 1), rounding_px)
-    wall_px = (
-        size_px * dice.log_uniform(0.04, 0.2)
-        if crowded
-        else size_px * dice.log_uniform(0.015, 0.12)
-    ).clamp(min=0.4)
+    wall_px = (size_px * dice.log_uniform(0.015, 0.16 if crowded else 0.08)).clamp(min=0.4)
     filled = random_per_site(dice, cells.site) < dice.uniform(0, 0.7 if crowded else 0.2)
     contents = filled * random_per_site(dice, cells.site) * dice.uniform(0.6, 2)
-    haze = dice.uniform(-0.4, 0.6 if crowded else 0.2).relu()
+    haze = dice.uniform(-0.2, 0.7 if crowded else 0.25).relu()
     mottle = (dice.clouds(typical_px * 4, 0.8) * dice.uniform(0.1, 0.45)).exp()
-    walls = step(wall_px - cells.depth_px) * dice.uniform(0.6, 1.3)
+    walls = step(wall_px - cells.depth_px) * dice.uniform(0.4, 1.1)
     lignified = step(
         3 * dice.blobs(typical_px * dice.size(1, 8)) + dice.uniform(-6, 2 if crowded else 5)
     )

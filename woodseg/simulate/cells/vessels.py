@@ -59,7 +59,7 @@ def place_vessels(
     dice: Dice, growth: Growth, tangential: Tensor, radial: Tensor, anatomy: str
 ) -> Vessels:
     ring_porous = anatomy == "ring-porous"
-    diameter_px = growth.pitch_px * dice.log_uniform(*((2.45, 4.5) if ring_porous else (2.5, 7)))
+    diameter_px = growth.pitch_px * dice.log_uniform(*((2.3, 4.5) if ring_porous else (2.4, 7)))
     patterns = {
         "solitary": 2,
         "multiples": 2 if ring_porous else 5,
@@ -71,9 +71,7 @@ def place_vessels(
     )
     small.radius_px.mul_(1 - dice.uniform(*shrinkage) * growth.phase(small.centres()[1]))
     # A vessel no wider than a fibre could not be told from one.
-    small.radius_px.mul_(small.radius_px > 0.98 * growth.pitch_px)
-    if dice.chance(0.25):  # latewood can be all but free of vessels
-        small.radius_px.mul_(growth.phase(small.centres()[1]) < dice.uniform(0.2, 0.7))
+    small.radius_px.mul_(small.radius_px > 0.92 * growth.pitch_px)
     grids = [small]
     if ring_porous:
         large_px = diameter_px * dice.log_uniform(2, 7)

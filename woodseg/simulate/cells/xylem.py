@@ -53,13 +53,11 @@ def grow_xylem(dice: Dice, growth: Growth, anatomy: str) -> Xylem:
     late = _at(lateness, cells.row)
     early_wall = dice.uniform(0.035, 0.11) if conifer else dice.log_uniform(0.05, 0.3)
     wall = early_wall + late * dice.uniform(0.02, 0.17 if conifer else 0.1)
-    if not conifer and dice.chance(0.3):  # libriform fibres, with a few wider cells among them
-        wall = wall + dice.uniform(0.1, 0.25) * (luck > dice.uniform(0.03, 0.3))
     if not conifer and dice.chance(0.45):  # thick fibres between tracts of thin-walled cells
         thick = (dice.texture(cells.column / 9, cells.row / 9) * 3).clamp(0, 1)
         wall = wall + thick * dice.uniform(0.05, 0.22)
     # Rounding the corners thickens the walls too, and only the flattest cells should close up.
-    wall_px = (pitch_px * wall).minimum(0.36 * pitch_px - 0.6 * rounding_px) * (0.8 + 0.35 * luck)
+    wall_px = (pitch_px * wall).minimum(0.36 * pitch_px - 0.6 * rounding_px) * (0.8 + 0.4 * luck)
 
     # A ray is a file of long cells with straight sides.
     file, file_px = across.floor(), 1 / slope(across)[2]
