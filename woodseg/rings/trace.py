@@ -45,7 +45,14 @@ def trace_edge(unrolled: Unrolled, prior: np.ndarray) -> np.ndarray:
     )
     friction = EDGE_FRICTION * unrolled.crowding(steps)
     path = best_path(np.take_along_axis(reward, steps, 1), friction, unrolled.closed)
-    return steps[np.arange(len(path)), path]
+    rays = np.arange(len(path))
+    edge = steps[rays, path]
+    # Where the frame cuts a disc, its rings go on round; they do not follow the frame.
+    in_view = unrolled.seen[rays, np.minimum(edge + 3, reward.shape[1] - 1)] > 0
+    if unrolled.closed and in_view.any():
+        bridged = np.interp(rays, rays[in_view], edge[in_view], period=len(rays))
+        edge = np.maximum(edge, np.rint(bridged).astype(int))
+    return edge
 
 
 def trace_rings(unrolled: Unrolled, edge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
