@@ -47,7 +47,7 @@ def disc_errors(true: Rings, found: Rings) -> dict[str, float]:
     )
     whole = [(t, f) for t, f in match.pairs if (t - 1, f - 1) in [(-1, -1), *match.pairs]]
     theirs, ours = np.array(whole, int).reshape(-1, 2).T
-    errors = {}
+    errors: dict[str, float] = {}
     for name in ("width", "latewood"):
         ratios = (
             found.table[f"{name}_px"].to_numpy()[ours] / true.table[f"{name}_px"].to_numpy()[theirs]

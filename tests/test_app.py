@@ -16,7 +16,7 @@ from woodseg.formats.tucson import read_rwl
 from woodseg.ui.service import Service
 from woodseg.ui.session import Session
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=40_000)
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +43,7 @@ def visit(browser, url):
 
 
 def upload(page, where, *paths):
+    expect(page.locator(f"#{where}-upload")).to_contain_text("Drop File Here")
     page.set_input_files(f"#{where}-upload input[type=file]", paths)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 
 
@@ -18,6 +19,8 @@ def reading(path: Path) -> Iterator[None]:
         raise WoodsegError(f"{path.name}: {error.strerror or error}") from None
     except UnicodeError:
         raise WoodsegError(f"{path.name}: the text is not UTF-8; save it as UTF-8") from None
+    except JSONDecodeError as error:
+        raise WoodsegError(f"{path.name}: not valid JSON ({error})") from None
     except KeyError as error:
         raise WoodsegError(f"{path.name}: {error} is missing") from None
     except (ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:

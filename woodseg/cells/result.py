@@ -60,6 +60,8 @@ class Cells(Result):
     @property
     def labels(self) -> np.ndarray:
         """Each lumen filled with its CID."""
+        if not self.shapes.area[1:][self.classes[1:] == 0].any():
+            return self.outlines  # none removed, and a copy of a gigapixel slide is dear
         return scans.look_up(
             np.arange(len(self.classes), dtype=np.int32) * (self.classes > 0), self.outlines
         )

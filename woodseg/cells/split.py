@@ -50,7 +50,7 @@ def split_cells(
 
     # An opening at the frame that dwarfs every whole vessel is the slide beyond the section.
     widest = max(EMPTY_SLIDE, 6 * area[(classes == VESSEL) & ~cut].max(initial=0))
-    for label in np.flatnonzero(classes == VESSEL):
+    for label in np.flatnonzero(classes == VESSEL).tolist():
         box, around = (_grown(boxes[label], margin_px) for margin_px in (0, 3 * pitch_px))
         others = labels[around] != label
         in_wood = analysed[around][others].sum() >= LEAST_WOOD_AROUND * others.sum()

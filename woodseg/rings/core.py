@@ -28,9 +28,10 @@ def trace_core(
     guess = Transect(path_xy, width_px, RAYS)
     length_px = guess.stations_px[-1]
     probes = guess.points(np.linspace(0.1, 0.9, 6)[None] * length_px)[RAYS // 2]
-    zoom = working_zoom(
-        shape, look, probes, None, found.brightness, min(2 * length_px, 30 * width_px)
-    )
+    size_px = min(2 * length_px, 30 * width_px)
+    if found.is_slender:  # start near the zoom at which the wood was recognised
+        size_px = max(size_px, 400 / found.scene.window.zoom)
+    zoom = working_zoom(shape, look, probes, None, found.brightness, size_px)
     strip = Transect(path_xy, min(0.6 * width_px, WIDEST_STRIP / zoom), RAYS)
     margin_px = max(width_px, 96 / zoom)
     box = np.array([path_xy.min(0) - margin_px, path_xy.max(0) + margin_px])
@@ -107,15 +108,16 @@ def _clarity(strip: Transect, maps: Maps) -> float:
 
 def _longer_side(strip: Transect, maps: Maps) -> tuple[Transect, float]:
     """Cut a path where it passes the pith. Also gives, from -1 to 1, how far it runs outwards."""
-    distances_px, (x, y) = _along(strip, maps, "outward_x", "outward_y")
+    distances_px, (x, y, pith) = _along(strip, maps, "outward_x", "outward_y", "pith")
     ahead = strip.directions(distances_px)
     outwards = (x * ahead[..., 0] + y * ahead[..., 1]).mean(0)
     turn = int(np.argmin(np.cumsum(outwards)))
-    # Doubt about a few rings is no reason to cut a core short.
-    if (
-        0.08 < turn / len(outwards) < 0.92
-        and min(outwards[turn:].mean(), -outwards[:turn].mean()) > 0.4
-    ):
+    # Doubt about a stretch is no reason to cut a core short: at a pith, the rings turn too.
+    near = np.s_[:, max(turn - 8, 0) : turn + 8]
+    sideways = (y * ahead[..., 0] - x * ahead[..., 1])[near].mean(1)
+    at_pith = pith[near].max() > 0.3 or np.abs(sideways).mean() > 0.6
+    inside = 0.08 < turn / len(outwards) < 0.92
+    if at_pith and inside and min(outwards[turn:].mean(), -outwards[:turn].mean()) > 0.4:
         if turn > len(outwards) / 2:
             strip, turn = _reversed(strip), len(outwards) - 1 - turn
         turn_xy = strip.points(distances_px[:, turn : turn + 1])[RAYS // 2]

@@ -13,7 +13,7 @@ FAINTEST_PATTERN = 0.002
 
 def follow_grain(boundary: np.ndarray, guess: np.ndarray, closed: bool) -> np.ndarray:
     """Bend the columns of `guess`, which hold a step for each ray, to run along the rings."""
-    rays, places = np.indices(guess.shape).astype(np.float32)
+    places, rays = np.meshgrid(*(np.arange(n, dtype=np.float32) for n in guess.shape[::-1]))
     # Cubed, so that clear boundaries outweigh the doubt that saw marks leave.
     soft = cv2.GaussianBlur(boundary * boundary * boundary, (7, 1), 1.2)
     grain = guess.astype(np.float32)

@@ -9,6 +9,7 @@ from woodseg.rings.survey import MOST_ZOOM, Look
 PATCH_PX = 128
 NARROW_RING_PX = 11.0  # what the narrower rings are brought to
 NARROW_PERCENTILE = 20
+LEAST_PROBED_PX = 2000
 FAR_ZOOM = 0.55
 # The far look's weight rises with the width that the rings have in it.
 FAR_RING_PX, FAR_WEIGHTS = (6, 13), (0, 0.6)
@@ -35,8 +36,9 @@ def working_zoom(
             patch = look(Window.over(shape, zoom, box), pith_xy, brightness)
             widths.append(patch["log_width_px"][patch["wood"] > 0.5])
         log_widths = np.concatenate(widths)
-        if not log_widths.size:
-            break
+        if log_widths.size < LEAST_PROBED_PX:  # from too close, a ring is a blank
+            zoom = max(zoom / 2.5, least)
+            continue
         change = NARROW_RING_PX / np.exp(np.percentile(log_widths, NARROW_PERCENTILE))
         before, zoom = zoom, float(np.clip(zoom * change, least, MOST_ZOOM))
         if 0.55 < zoom / before < 1.5:
@@ -61,8 +63,8 @@ def read_rings(
     )
     size = (near.window.width, near.window.height)
     log_width = cv2.blur(far["log_width_px"], (15, 15))
-    trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)
-    trust = cv2.resize(trust.astype(np.float32), size)
+    far_trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)
+    trust = cv2.resize(far_trust.astype(np.float32), size)
     for name in ("boundary", "wood"):
         enlarged = cv2.resize(far.planes[name], size, interpolation=cv2.INTER_CUBIC)
         weight = np.full_like(trust, 0.5) if name == "wood" else trust

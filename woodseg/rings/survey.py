@@ -97,8 +97,8 @@ def _look_along(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
     # It stays one piece across its breaks and stains.
     bridge = np.ones((1, 4 * min(scene.planes["wood"].shape) + 1), np.uint8)
     wood = (scene["wood"] > 0.35).view(np.uint8)
-    wood = cv2.morphologyEx(wood, cv2.MORPH_CLOSE, bridge if shape[1] > shape[0] else bridge.T)
-    return scene, _largest_piece(wood > 0)
+    joined = cv2.morphologyEx(wood, cv2.MORPH_CLOSE, bridge if shape[1] > shape[0] else bridge.T)
+    return scene, _largest_piece(joined > 0)
 
 
 def _largest_piece(mask: np.ndarray) -> np.ndarray:

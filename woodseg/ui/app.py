@@ -23,7 +23,7 @@ MOST_SESSIONS = 200
 CSS = """
 .status { font-size: 1.05em; min-height: 2.2em; }
 .tools label { padding: 4px 9px !important; }
-.view img { cursor: crosshair; max-height: 78vh; }
+.view img { cursor: crosshair; max-height: 72vh; }
 """
 ExtraTab = Callable[[gr.Blocks], None]
 

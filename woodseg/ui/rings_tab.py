@@ -100,10 +100,13 @@ class RingsTab(Workbench):
             ),
             self.ring_table: table.round(3),
             self.by_height: gr.update(value=by_height.round(3), visible=not by_height.empty),
-            self.last_year: "" if rings.last_year is None else str(rings.last_year),
             self.next_doubtful: gr.update(visible=bool(rings.doubtful.any())),
             self.reverse: gr.update(visible=not rings.is_disc),
         }
+
+    def show_settings(self, session: Session) -> Updates:
+        year = session.result.last_year
+        return super().show_settings(session) | {self.last_year: "" if year is None else str(year)}
 
     def extra_tables(self, session: Session) -> dict[str, pd.DataFrame]:
         slices = enumerate(zip(session.heights_mm, session.results, strict=True), 1)

@@ -84,6 +84,10 @@ class Workbench(ABC):
     def extra_lines(self, session: Session) -> list[np.ndarray]:
         return []
 
+    def show_settings(self, session: Session) -> Updates:
+        """Apart from `show`, which must not overwrite what the user is typing."""
+        return {self.scale: ""}
+
     def extra_tables(self, session: Session) -> dict[str, Any]:
         return {}
 
@@ -203,7 +207,7 @@ class Workbench(ABC):
         self.on(self.examples.select, self.open_example, [self.model], heavy=True)
         self.on(self.view.select, self._click, [self.tool, self.ruler])
         self.on(self.finish.click, self.finish_points, [self.model], heavy=True)
-        self.on(self.undo.click, Session.undo)
+        self.on(self.undo.click, self._undo)
         self.on(self.zoom.input, lambda session, zoom: setattr(session, "zoom", zoom), [self.zoom])
         self.on(self.slices.input, self._go_to_slice, [self.slices])
         self.on(self.tool.input, lambda session: session.clicks.clear())
@@ -240,7 +244,11 @@ class Workbench(ABC):
             )
             results = [self.service.detect(self.task, image, model) for image in images]
             session.start(results, [part.height_mm for part in slices])
-        return {self.scale: ""}
+        return self.show_settings(session)
+
+    def _undo(self, session: Session) -> Updates:
+        session.undo()
+        return self.show_settings(session)
 
     def open_example(self, session: Session, index: int, model: str) -> Updates:
         return self.open(session, [example_files(self.task)[index][0]], model)
