@@ -15,7 +15,7 @@ SMALLEST_LUMEN = 0.03
 SMALLEST_VESSEL = 2.3
 WIDE_VESSEL = 30
 EMPTY_SLIDE = 150
-LEAST_WOOD_AROUND = 0.6  # a vessel, or it is a hole in bark or pith
+LEAST_WOOD_AROUND = 0.6  # with less, an opening is in bark or pith
 LEAST_SOLIDITY = 0.85  # of a vessel: tears and empty slide are more ragged
 # With fewer vessels than both of these, the section is a conifer's, and they are wide tracheids.
 LEAST_VESSEL_SHARE, FEWEST_SURE_VESSELS = 0.04, 3
@@ -31,6 +31,27 @@ def split_cells(
     """
     lumen, analysed = 255 - maps.planes["background"], maps.planes["wood"] > 127
     labels, count = _label(lumen)
+    classes = _classify(maps, labels, count, lumen, analysed, pitch_px)
+    analysed |= scans.look_up(classes, labels) > 0
+
+    # Outlines are cut at full size, from the interpolated map, so they keep sub-pixel positions.
+    scans.spread(labels, cv2.dilate(lumen, np.ones((3, 3), np.uint8)) > 127, 2)
+    kept = classes > 0
+    owners = scans.look_up(np.cumsum(kept, dtype=np.int32) * kept, labels)
+    method = cv2.INTER_CUBIC if maps.window.zoom < 1 else cv2.INTER_AREA
+    full_lumen = cv2.resize(lumen, (shape[1], shape[0]), interpolation=method)
+    return scans.enlarge(owners, full_lumen), np.r_[classes[:1], classes[kept]], analysed
+
+
+def _classify(
+    maps: Maps,
+    labels: np.ndarray,
+    count: int,
+    lumen: np.ndarray,
+    analysed: np.ndarray,
+    pitch_px: float,
+) -> np.ndarray:
+    """Each label's class, by vote. Mends vessels in place, and drops false ones from `analysed`."""
     area_px = scans.totals(labels, count, np.ones_like(lumen))
     fibre, vessel, wood = (
         scans.totals(labels, count, maps.planes[name]) / area_px.clip(1)
@@ -66,15 +87,7 @@ def split_cells(
     few = area[classes == VESSEL].sum() < LEAST_VESSEL_SHARE * area[classes > 0].sum()
     if few and sure < FEWEST_SURE_VESSELS:
         classes[classes == VESSEL] = FIBRE
-    analysed |= scans.look_up(classes, labels) > 0
-
-    # Outlines are cut at full size, from the interpolated map, so they keep sub-pixel positions.
-    scans.spread(labels, cv2.dilate(lumen, np.ones((3, 3), np.uint8)) > 127, 2)
-    kept = classes > 0
-    owners = scans.look_up(np.cumsum(kept, dtype=np.int32) * kept, labels)
-    method = cv2.INTER_CUBIC if maps.window.zoom < 1 else cv2.INTER_AREA
-    full_lumen = cv2.resize(lumen, (shape[1], shape[0]), interpolation=method)
-    return scans.enlarge(owners, full_lumen), np.r_[classes[:1], classes[kept]], analysed
+    return classes
 
 
 def _grown(box: np.ndarray, margin_px: float) -> tuple[slice, slice]:

@@ -50,7 +50,7 @@ def _plot_widths(axes: Axes, rings: Rings) -> None:
     axes.plot(doubtful[when], doubtful[f"width_{unit}"], "o", color="deeppink", label="doubtful")
     axes.set(xlabel=when, ylabel=f"width ({unit})", ylim=(0, None))
     axes.locator_params(axis="x", integer=True)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
 
 
 def _plot_diameters(axes: Axes, cells: Cells) -> None:

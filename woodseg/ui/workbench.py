@@ -126,7 +126,7 @@ class Workbench(ABC):
             example_files(self.task),
             label="Simulated examples",
             columns=2,
-            height=310,
+            height=340,
             allow_preview=False,
             interactive=False,
             buttons=[],
