@@ -62,7 +62,7 @@ def distance_to_pith(points: np.ndarray) -> float:
     behind = centre @ normals(arcs)[0] < -0.5 * distance
     # The arcs must bulge by clearly more than they wobble.
     wobble = np.linalg.norm(arcs - centre, axis=2).std(1).mean()
-    clear = len(arcs) == 3 and distance < 5 * chord and chord**2 > 8 * distance * 10 * wobble
+    clear = len(arcs) == 3 and 0.5 < distance / chord < 5 and chord**2 > 8 * distance * 10 * wobble
     return float(distance) if behind and clear else np.nan
 
 
