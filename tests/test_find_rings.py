@@ -97,7 +97,7 @@ def no_wood():
         yield pixels_of(simulate_rings(seed, 1, (400, 400), view="empty", imaging="photo").image)
 
 
-@pytest.mark.parametrize("pixels", no_wood())
+@pytest.mark.parametrize("pixels", list(no_wood()))
 def test_no_wood_gives_nothing(pixels):
     rings, cells = woodseg.find_rings(pixels), woodseg.find_cells(pixels)
     assert (rings.headline, cells.headline) == ("no rings found", "no cells found")

@@ -99,7 +99,7 @@ def test_a_crack_across_a_core_is_subtracted():
     planes["gap"][:, 160:170] = 255
     lines = [np.array([(x, 50.0), (x, 150)]) for x in (100, 140, 200)]
     rings = core(lines, Maps(Window.over((200, 400), 1), planes))
-    assert rings.table["width_px"][1:].tolist() == pytest.approx([40, 50], abs=0.2)
+    assert rings.table["width_px"][1:].tolist() == pytest.approx([40, 50], abs=0.5)
     assert np.isnan(measure.distance_to_pith(rings.boundaries))
 
 

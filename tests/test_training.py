@@ -26,7 +26,7 @@ def test_focal_loss_is_lins():
         torch.tensor([0.2, 0.8]).log().view(1, 2, 1, 1),
         torch.tensor([0.0, 1]).view(1, 2, 1, 1),
     )
-    expected = -0.5 * 0.2**2 * torch.tensor(0.8).log()
+    expected = -0.5 * 0.2**2 * torch.tensor(0.8).log().item()
     assert focal_loss(logits, target, 2, torch.tensor(0.5)).item() == pytest.approx(
         expected, rel=1e-3
     )
