@@ -33,7 +33,6 @@ def true_disc(seed: int) -> Rings:
         model="truth",
         rays=rays,
         distances_px=distances_px,
-        confidence=np.ones(len(distances_px)),
         maps=Maps(Window.over(latewood.shape, 1), {"latewood": latewood}),
     )
 

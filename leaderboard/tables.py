@@ -58,11 +58,10 @@ def ranking(found: Results, self_reported: bool = False) -> pd.DataFrame:
     return table.reindex(columns=[*dict.fromkeys([*FIRST_COLUMNS, *table])]).round(4)
 
 
-def by_difficulty(found: Results, metric: str = "miou") -> pd.DataFrame:
+def by_difficulty(found: Results) -> pd.DataFrame:
     scored = (result for result in found if result["kind"] != "masks")
     return pd.DataFrame(
-        {"model": r["name"], **{tag: s.get(metric) for tag, s in r["by_tag"].items()}}
-        for r in scored
+        {"model": r["name"], **{tag: s["miou"] for tag, s in r["by_tag"].items()}} for r in scored
     ).round(3)
 
 

@@ -35,27 +35,14 @@ def true_rings(seed=DISC_SEED, size_px=512, ring_count=12, **kind):
     )
     rays, distances_px = true_boundaries(truth)
     image = Image(pixels_of(truth.image), "disc")
-    return Rings(
-        image=image,
-        model="truth",
-        rays=rays,
-        distances_px=distances_px,
-        confidence=np.ones(len(distances_px)),
-    )
+    return Rings(image=image, model="truth", rays=rays, distances_px=distances_px)
 
 
 def circles(radii, scale=None, size_px=400, centre=(200, 200), **fields):
     image = Image(np.zeros((size_px, size_px, 3), np.uint8), "circles", scale and Scale(*scale))
     distances_px = np.repeat(np.array(radii, float)[:, None], 720, 1)
     rays = Fan(np.array(centre, float), 720)
-    return Rings(
-        image=image,
-        model="drawn",
-        rays=rays,
-        distances_px=distances_px,
-        confidence=np.ones(len(radii)),
-        **fields,
-    )
+    return Rings(image=image, model="drawn", rays=rays, distances_px=distances_px, **fields)
 
 
 def save(path, pixels, **options):

@@ -65,14 +65,7 @@ def core(lines, maps=None):
     rays = Transect(np.array([(0.0, 100), (399, 100)]), 30, 21)
     distances_px = np.array([along_rays(rays, line) for line in lines])
     image = Image(np.zeros((200, 400, 3), np.uint8))
-    return Rings(
-        image=image,
-        model="",
-        rays=rays,
-        distances_px=distances_px,
-        confidence=np.ones(len(lines)),
-        maps=maps,
-    )
+    return Rings(image=image, model="", rays=rays, distances_px=distances_px, maps=maps)
 
 
 @given(st.floats(-0.9, 0.9))

@@ -117,7 +117,6 @@ def rings_from_lines(
         model=origin,
         rays=rays,
         distances_px=distances_px[np.argsort(distances_px.mean(1))],
-        confidence=np.ones(len(lines)),
     )
 
 

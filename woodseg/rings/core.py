@@ -41,16 +41,17 @@ def trace_core(
         """A pith from which outwards is along the path."""
         return path.points(np.array([[-3 * margin_px]]))[RAYS // 2, 0]
 
+    near = None
     if not chosen:
         unguided = look(window, None, found.brightness)
         strip, outwards = _longer_side(strip, unguided)
         # Read the right way round, rings end more clearly than read the wrong way.
         ways = (strip, _reversed(strip))
-        ahead, back = (_clarity(way, look(window, behind(way), found.brightness)) for way in ways)
-        strip = ways[
-            bool(outwards + CLARITY_WEIGHT * (ahead - back) / (ahead + back) < 0) != reverse
-        ]
-    maps = read_rings(shape, look, zoom, box, behind(strip), found.brightness)
+        looks = [look(window, behind(way), found.brightness) for way in ways]
+        ahead, back = map(_clarity, ways, looks)
+        backwards = bool(outwards + CLARITY_WEIGHT * (ahead - back) / (ahead + back) < 0) != reverse
+        strip, near = ways[backwards], looks[backwards]
+    maps = read_rings(shape, look, zoom, box, behind(strip), found.brightness, near)
     length_px = strip.stations_px[-1]
     unrolled = unroll(maps, strip, length_px + (0 if chosen else 0.02 * length_px + 8 / zoom))
     # Whatever it looks like, wood that more wood follows is not the end of the core.

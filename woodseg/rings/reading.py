@@ -53,14 +53,15 @@ def read_rings(
     box: np.ndarray,
     pith_xy: np.ndarray,
     brightness: float,
+    near: Maps | None = None,
 ) -> Maps:
     """Maps at the working zoom, but with the wider rings read from further off.
 
     There, saw marks and false rings are smaller, and more of a ring's neighbours are in sight.
+    `near` is the look at the working zoom, if it has been taken already.
     """
-    near, far = (
-        look(Window.over(shape, zoom * share, box), pith_xy, brightness) for share in (1, FAR_ZOOM)
-    )
+    near = near or look(Window.over(shape, zoom, box), pith_xy, brightness)
+    far = look(Window.over(shape, zoom * FAR_ZOOM, box), pith_xy, brightness)
     size = (near.window.width, near.window.height)
     log_width = cv2.blur(far["log_width_px"], (15, 15))
     far_trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)

@@ -30,9 +30,10 @@ class Rings(Result):
     maps: Maps | None = None
 
     def __post_init__(self) -> None:
-        for name in ("absent_before", "deducted_px"):
+        # Boundaries given with nothing else are certain, with no absent ring and no deduction.
+        for name, usual in (("confidence", 1), ("absent_before", 0), ("deducted_px", 0)):
             if not len(values := getattr(self, name)):
-                object.__setattr__(self, name, np.zeros(len(self.distances_px), values.dtype))
+                object.__setattr__(self, name, np.full(len(self.distances_px), usual, values.dtype))
 
     def __len__(self) -> int:
         return len(self.distances_px) + int(self.absent_before.sum())
