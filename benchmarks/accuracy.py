@@ -13,7 +13,7 @@ from woodseg.maps import Maps, Window
 from woodseg.metrics.instances import cell_counts
 from woodseg.metrics.pixels import class_ious, confusion_matrix
 from woodseg.metrics.rings import match_rings
-from woodseg.rings.rays import Fan, along_rays
+from woodseg.rings.rays import Fan, as_distances
 from woodseg.rings.result import Rings
 from woodseg.simulate.rings import simulate_rings
 
@@ -41,9 +41,7 @@ def disc_errors(true: Rings, found: Rings) -> dict[str, float]:
     """Widths are compared for the rings whose two boundaries were both matched."""
     if found.pith_xy is None or not isinstance(true.rays, Fan):
         return {"ring_f": 0, "count_error": len(true), "exact_count": 0, "no_disc": 1}
-    match = match_rings(
-        true.distances_px, np.array([along_rays(true.rays, line) for line in found.boundaries])
-    )
+    match = match_rings(true.distances_px, as_distances(true.rays, found.boundaries))
     whole = [(t, f) for t, f in match.pairs if (t - 1, f - 1) in [(-1, -1), *match.pairs]]
     theirs, ours = np.array(whole, int).reshape(-1, 2).T
     errors: dict[str, float] = {}

@@ -1,5 +1,6 @@
 """`python -m leaderboard`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from leaderboard.worker import Worker
 from woodseg.cli import run_command
 from woodseg.cli.options import positive
 from woodseg.errors import WoodsegError
-from woodseg.files import csv_text
+from woodseg.formats.tables import stream_csv
 from woodseg.hub import DEFAULT_MODELS
 from woodseg.tasks import TASKS
 
@@ -20,7 +21,7 @@ def _show(options: Namespace) -> None:
     )
     table = tables.ranking(found, options.self_reported)
     if options.csv:
-        print(csv_text(table), end="")
+        stream_csv(sys.stdout.buffer, table)
         return
     brief = table.filter(
         [*tables.FIRST_COLUMNS, tables.HEADLINE[options.task], "parameters", "cpu_s_per_mpx"]

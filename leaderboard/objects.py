@@ -12,7 +12,7 @@ from woodseg.metrics.instances import cell_counts
 from woodseg.metrics.pixels import IGNORED
 from woodseg.metrics.rings import match_rings, mean_average_recall
 from woodseg.rings.draw import filled_rings
-from woodseg.rings.rays import Fan, along_rays
+from woodseg.rings.rays import Fan, as_distances, as_lines
 from woodseg.rings.trace import trace_rings
 from woodseg.rings.unrolled import unroll
 
@@ -26,14 +26,11 @@ def ring_scores(row: Row, mask: np.ndarray) -> dict[str, float]:
         return {}
     rays = Fan(row.pith_xy, RAYS)
     true, found = (
-        np.array([along_rays(rays, line) for line in row.boundaries]),
+        as_distances(rays, row.boundaries),
         trace_mask(mask, rays),
     )
     match = match_rings(true, found)
-    bands = (
-        filled_rings(list(rays.points(radii.T).transpose(1, 0, 2)), mask.shape)
-        for radii in (true, found)
-    )
+    bands = (filled_rings(list(as_lines(rays, radii)), mask.shape) for radii in (true, found))
     return {
         "ring_f": match.f_score,
         "ring_rmse_px": match.rmse_px,

@@ -113,7 +113,7 @@ def _segmenter(kind: str, source: Path, task: str) -> tuple[Segment, dict[str, A
     model = model_for(task, source)
 
     def segment(row: Row) -> np.ndarray:
-        planes = predict(model, row.image, Window.over(row.image.shape, 1), row.pith_xy).planes
+        planes = predict(model, row.image, [Window.over(row.image.shape, 1)], row.pith_xy)[0].planes
         return np.argmax([planes[name] for name in classes], axis=0).astype(np.uint8)
 
     parameters = sum(weight.numel() for weight in model.network.parameters())

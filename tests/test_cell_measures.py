@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from woodseg import Cells, Scale, WoodsegError, open_result
 from woodseg.cells import edit
-from woodseg.cells.split import label_mask, split_cells
+from woodseg.cells.blocks import Mosaic, plan_blocks
+from woodseg.cells.split import label_mask
 from woodseg.images import Image
-from woodseg.maps import Maps, Window
+from woodseg.maps import Maps
 
 
 def measured(mask, um=(1, 1), pitch_px=20):
@@ -38,12 +39,12 @@ def test_areas_are_unbiased_from_map_to_table(diameter_px, zoom):
         "vessel": 0 * lumen,
         "wood": 255 + 0 * lumen,
     }
-    labels, classes, _ = split_cells(
-        Maps(Window.over(shape, zoom), planes), shape, diameter_px * zoom
-    )
+    planes |= dict.fromkeys(("radial_cos2", "radial_sin2"), 0 * lumen)
+    mosaic, [block] = Mosaic(shape, zoom, diameter_px), plan_blocks(shape, zoom)
+    mosaic.add(block, Maps(block.window, planes))
     image = Image(np.zeros((*shape, 3), np.uint8))
     errors = (
-        Cells.from_labels(image, "", labels, classes, pitch).table["LA"]
+        Cells.from_labels(image, "", mosaic.labels, mosaic.classes, pitch).table["LA"]
         / (np.pi * diameter_px**2 / 4)
         - 1
     )

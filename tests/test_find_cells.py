@@ -6,10 +6,10 @@ import pytest
 from samples import REAL, needs_real_wood
 
 import woodseg
-from woodseg import predict
+from woodseg.cells import blocks
+from woodseg.cells.split import label_mask
 from woodseg.cli import main
 from woodseg.datasets.simulated import pixels_of
-from woodseg.maps import Window
 from woodseg.metrics.pixels import class_ious, confusion_matrix
 from woodseg.simulate.cells import simulate_cells
 
@@ -53,21 +53,19 @@ def test_a_conifer_has_no_vessels(seed):
     assert cells.summary["DHW"][0] > 5
 
 
-def test_tiles_leave_no_seams(section, monkeypatch):
-    model, window = woodseg.load_model("cellnet-cells"), Window.over(section.mask.shape, 1)
-    whole = predict.predict(model, section.image, window)["background"] > 0.5
-    monkeypatch.setattr(predict, "TILE_PX", 256)
-    tiled = predict.predict(model, section.image, window)["background"] > 0.5
-    assert (whole != tiled).mean() < 0.01
-
-
-def test_a_processor_without_bfloat16_finds_the_same(section, cells, monkeypatch):
-    monkeypatch.setattr(predict, "has_fast_bfloat16", lambda _: False)
-    predict._ready.cache_clear()
-    try:
-        assert (woodseg.find_cells(section.image).mask != cells.mask).mean() < 0.02
-    finally:
-        predict._ready.cache_clear()
+def test_blocks_of_a_slide_neither_cut_nor_repeat_cells(section, cells, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_PX", 340)
+    monkeypatch.setattr(blocks, "OVERLAP_PX", 200)
+    assert len(blocks.plan_blocks(section.mask.shape, 13 / cells.pitch_px)) >= 4
+    joined = woodseg.find_cells(section.image, um_per_px=2)
+    assert len(joined) == pytest.approx(len(cells), rel=0.02)
+    assert len(label_mask(joined.mask)[1]) - 1 >= len(joined)  # no two touch
+    whole, pieced = (
+        np.sort(result.table["LA"][result.table["CLASS"] == "vessel"])[-8:]
+        for result in (cells, joined)
+    )
+    assert pieced == pytest.approx(whole, rel=0.03)
+    assert joined.summary["RA"][0] == pytest.approx(cells.summary["RA"][0], rel=0.02)
 
 
 @needs_real_wood

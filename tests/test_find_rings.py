@@ -12,14 +12,12 @@ from woodseg.cli import main
 from woodseg.datasets.simulated import pixels_of
 from woodseg.metrics.rings import match_rings
 from woodseg.rings import edit
-from woodseg.rings.rays import along_rays
+from woodseg.rings.rays import as_distances
 from woodseg.simulate.rings import simulate_rings
 
 
 def rmse_px(true, found):
-    match = match_rings(
-        true.distances_px, np.array([along_rays(true.rays, b) for b in found.boundaries])
-    )
+    match = match_rings(true.distances_px, as_distances(true.rays, found.boundaries))
     assert match.f_score == 1
     return match.rmse_px
 

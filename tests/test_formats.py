@@ -1,3 +1,4 @@
+import io
 import json
 from dataclasses import replace
 
@@ -10,11 +11,11 @@ from hypothesis import strategies as st
 from samples import REAL, circles, needs_real_wood
 
 from woodseg import WoodsegError, open_result
-from woodseg.files import csv_text
 from woodseg.formats.coorecorder import pos_text, read_pos
 from woodseg.formats.heidelberg import fh_text
 from woodseg.formats.labelme import labelme_document
 from woodseg.formats.series import short_ids
+from woodseg.formats.tables import stream_csv, write_csv
 from woodseg.formats.tucson import read_rwl, rwl_ids, rwl_text
 from woodseg.images import Image
 from woodseg.rings import edit
@@ -88,6 +89,29 @@ def test_pos_gives_back_the_widths_along_a_radius(tmp_path):
     assert imported.dropna().to_dict() == pytest.approx(widths.to_dict(), abs=2e-4)
 
 
+def outwards_pos(path, points_mm):
+    lines = ["#DENDRO", "#DPI 25.4", "#C DATED 2020", *(f"{x:.2f},{y:.2f}" for x, y in points_mm)]
+    path.write_text("\n".join(lines))
+    return path
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pos_file_on_a_disc_is_dated_from_the_bark_whichever_way_it_runs(disc, tmp_path, order):
+    path = outwards_pos(tmp_path / "a.pos", disc.boundaries[::order, 0])
+    widths = open_result(path, disc.image).table.set_index("year")["width_mm"].dropna()
+    assert widths.tolist() == pytest.approx(np.diff(disc.distances_px[:, 0]), abs=0.02)
+    assert widths.index[-1] == 2020
+
+
+def test_swapping_the_ends_of_an_imported_core_keeps_its_widths(tmp_path):
+    path = outwards_pos(tmp_path / "a.pos", [(20, 30), (60, 32), (80, 41), (90, 40), (95, 42)])
+    inwards = open_result(path, np.zeros((80, 120, 3), np.uint8))
+    outwards = edit.swap_ends(inwards)
+    widths = inwards.table["width_mm"].dropna().tolist()
+    assert outwards.table["width_mm"].dropna().tolist() == pytest.approx(widths[::-1], abs=0.01)
+    assert outwards.boundaries[::-1, ::-1] == pytest.approx(inwards.boundaries, abs=0.05)
+
+
 @needs_real_wood
 @pytest.mark.parametrize(
     "name",
@@ -147,6 +171,16 @@ def test_a_ring_cut_by_the_frame_is_a_linestrip_inside_it():
     assert np.min(shapes[1]["points"]) >= -0.5
 
 
-def test_text_stays_text_in_a_spreadsheet():
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
     table = pd.DataFrame({"id": ["=1+1", "@a", "-2", "a=b"], "year": [-5, 1, 2, 3]})
-    assert csv_text(table).splitlines()[1:] == ["'=1+1,-5", "'@a,1", "'-2,2", "a=b,3"]
+    write_csv(tmp_path / "a.csv", table)
+    rows = pd.read_csv(tmp_path / "a.csv").to_numpy().tolist()
+    assert rows == [["'=1+1", -5], ["'@a", 1], ["'-2", 2], ["a=b", 3]]
+
+
+@given(st.floats(-1e30, 1e30).filter(lambda number: not 0 < abs(number) < 1e-30))
+def test_a_table_keeps_six_digits_and_its_blanks(number):
+    table = pd.DataFrame({"value": [number, np.nan], "cut": [True, False], "id": ['a,"é"', None]})
+    stream_csv(file := io.BytesIO(), table)
+    read = pd.read_csv(io.BytesIO(file.getvalue()))
+    pd.testing.assert_frame_equal(read, table, rtol=1e-5, atol=0)

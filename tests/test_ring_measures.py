@@ -10,7 +10,7 @@ from woodseg.formats.labelme import read_lines, rings_from_lines
 from woodseg.images import Image
 from woodseg.maps import Maps, Window
 from woodseg.rings import edit, measure
-from woodseg.rings.rays import Transect, along_rays
+from woodseg.rings.rays import Transect, as_distances
 from woodseg.rings.result import Rings
 
 radii = st.lists(st.floats(2, 25), min_size=1, max_size=7).map(np.cumsum)
@@ -63,7 +63,7 @@ def test_latewood_is_its_share_of_the_ring():
 
 def core(lines, maps=None):
     rays = Transect(np.array([(0.0, 100), (399, 100)]), 30, 21)
-    distances_px = np.array([along_rays(rays, line) for line in lines])
+    distances_px = as_distances(rays, lines)
     image = Image(np.zeros((200, 400, 3), np.uint8))
     return Rings(image=image, model="", rays=rays, distances_px=distances_px, maps=maps)
 

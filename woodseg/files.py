@@ -1,4 +1,4 @@
-"""Writing files so that a crash never leaves half of one, and text in them stays text."""
+"""Writing files so that a crash never leaves half of one."""
 
 import hashlib
 import json
@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
-    import pandas as pd
 
 
 @contextmanager
@@ -53,18 +52,6 @@ def _remove(path: Path) -> None:
 def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(content, indent=indent, allow_nan=False) + "\n")
-
-
-def csv_text(table: "pd.DataFrame") -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = table.select_dtypes(include=["object", "string"])
-    safe = table.assign(**text.replace(r"^(?=\s*[=+\-@]|[\t\r])", "'", regex=True))
-    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
-
-
-def write_csv(path: Path, table: "pd.DataFrame") -> None:
-    with replacing(path) as draft:
-        draft.write_text(csv_text(table), encoding="utf-8-sig")  # Excel needs the mark
 
 
 def write_image(path: Path, pixels: "np.ndarray") -> None:

@@ -1,6 +1,6 @@
 """A network's outputs over part of an image, at a working scale. Imports no torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ CODING = {
     "log_pitch_px": (40.0, 0.0),
 }
 PROBABILITY = (255.0, 0.0)
+OUTWARDS = np.array([[-1], [1]])  # times a margin, it grows a box of two (x, y) corners
 LONGEST_REMAP_PX = 32767  # OpenCV's limit
 
 
@@ -41,6 +42,20 @@ class Window:
         high = np.clip(corners[1], low + 1, limits)
         size = np.maximum(((high - low) * zoom).round(), 2)
         return cls(*map(int, (*low, *high, *size)))
+
+    @classmethod
+    def patch(
+        cls, shape: tuple[int, ...], zoom: float, centre_xy: np.ndarray, side_px: int
+    ) -> "Window":
+        """A square of `side_px` after zooming, moved into the image so that patches batch."""
+        size = np.minimum(round(side_px / zoom), shape[1::-1])
+        corner = np.clip(centre_xy - size / 2, 0, shape[1::-1] - size).round()
+        return cls.over(shape, zoom, np.array([corner, corner + size]))
+
+    def zoomed(self, factor: float) -> "Window":
+        """The same box, resampled to `factor` times the size."""
+        width, height = (max(round(side * factor), 2) for side in (self.width, self.height))
+        return replace(self, width=width, height=height)
 
     @property
     def zoom_xy(self) -> np.ndarray:
@@ -82,6 +97,11 @@ class Maps:
             decode(name, remap(self.planes[name], grid, outside=CODING.get(name, PROBABILITY)[1]))
             for name in names
         ]
+
+
+def mean_brightness(pixels: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """What a network's input is taken relative to."""
+    return float(np.mean(cv2.mean(pixels, None if mask is None else mask.view(np.uint8))[:3]))
 
 
 def decode(name: str, plane: np.ndarray) -> np.ndarray:

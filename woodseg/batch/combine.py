@@ -9,7 +9,8 @@ import PIL.Image
 import PIL.ImageDraw
 
 from woodseg.batch.plan import Outcome
-from woodseg.files import write_csv, write_image
+from woodseg.files import write_image
+from woodseg.formats.tables import write_csv
 from woodseg.images.stacks import CONTACT_SHEET
 from woodseg.results.export import table_series, write_series
 from woodseg.results.reopen import open_result

@@ -8,17 +8,22 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import torch
+
 import woodseg
 from woodseg.batch.cluster import map_on_cluster
 from woodseg.batch.plan import Job, Outcome
 from woodseg.errors import WoodsegError, reading
 from woodseg.files import remove_abandoned_drafts, sha256
+from woodseg.hardware import best_device
 from woodseg.images import MAX_PIXELS
 from woodseg.model import Model, model_for
 from woodseg.result import Result
 from woodseg.results.export import write_folder
 from woodseg.results.store import SUMMARY_FILE, changed_files, read_summary
 from woodseg.scale import Scale
+
+SMALL_FILE_BYTES = 10 * 2**20
 
 
 @dataclass(frozen=True)
@@ -46,12 +51,18 @@ def run_jobs(
     if scheduler:
         yield from map_on_cluster(run, jobs, scheduler)
         return
-    # One image is decoded or written while the other is in the network.
-    pool = ThreadPoolExecutor(2)
+    pool = ThreadPoolExecutor(_images_at_once(jobs))
     try:
         yield from pool.map(run, jobs)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _images_at_once(jobs: Sequence[Job]) -> int:
+    """Some are decoded, traced or written while one is in the network. A GPU needs more."""
+    paths = {job.source.path for job in jobs}
+    small = all(path.stat().st_size < SMALL_FILE_BYTES for path in paths if path.is_file())
+    return max(torch.get_num_threads(), 2) if small and best_device().type != "cpu" else 2
 
 
 def run_job(job: Job, settings: Settings, out: Path) -> Outcome:

@@ -1,16 +1,15 @@
 """A micrograph to its cells."""
 
-from functools import partial
+from collections.abc import Sequence
 from typing import Literal
 
-import cv2
 import numpy as np
 
+from woodseg.cells.blocks import Mosaic, plan_blocks
 from woodseg.cells.reading import measure_pitch, read_cells
 from woodseg.cells.result import Cells
-from woodseg.cells.split import split_cells
 from woodseg.images import ImageSource, read_image
-from woodseg.maps import Maps, decode
+from woodseg.maps import Maps, Window, mean_brightness
 from woodseg.model import ModelSource, model_for
 from woodseg.predict import predict_all
 
@@ -37,26 +36,25 @@ def find_cells(
     """
     picture = read_image(image).scaled(um_per_px=um_per_px, dpi=dpi)
     network, shape = model_for("cells", model), picture.pixels.shape[:2]
-    look = partial(predict_all, network, picture.pixels)
+
+    def look(windows: Sequence[Window], brightness: float | None) -> list[Maps]:
+        return predict_all(network, picture.pixels, windows, None, brightness)
+
     if found := measure_pitch(shape, look):
         pitch_px, zoom = found
-        maps = read_cells(shape, look, zoom)
-        labels, classes, wood = split_cells(maps, shape, pitch_px * zoom)
-        if len(classes) > FEWEST_CELLS:
-            angle = _radial_angle(maps)
-            return Cells.from_labels(picture, network.name, labels, classes, pitch_px, wood, angle)
+        mosaic, brightness = Mosaic(shape, zoom, pitch_px), mean_brightness(picture.pixels)
+        for block in plan_blocks(shape, zoom):
+            mosaic.add(block, read_cells(block.window, look, brightness))
+        if len(mosaic.classes) > FEWEST_CELLS:
+            return Cells.from_labels(
+                picture,
+                network.name,
+                mosaic.labels,
+                mosaic.classes,
+                pitch_px,
+                mosaic.wood,
+                mosaic.radial_angle,
+            )
     return Cells.from_labels(
         picture, network.name, np.zeros(shape, np.int32), np.zeros(1, np.uint8), 1
     )
-
-
-def _radial_angle(maps: Maps) -> np.ndarray:
-    """The files' direction, smoothed over several cells."""
-    size = (maps.window.width // 32 + 1, maps.window.height // 32 + 1)
-    cos2, sin2 = (
-        cv2.blur(
-            decode(name, cv2.resize(maps.planes[name], size, interpolation=cv2.INTER_AREA)), (5, 5)
-        )
-        for name in ("radial_cos2", "radial_sin2")
-    )
-    return np.arctan2(sin2, cos2) / 2

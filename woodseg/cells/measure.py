@@ -1,9 +1,9 @@
 """Geometry to the anatomist's measures, under ROXAS's names. docs/cells.md defines them."""
 
-import cv2
 import numpy as np
 import pandas as pd
 
+from woodseg.cells import scans
 from woodseg.cells.shapes import Shapes
 from woodseg.cells.split import VESSEL
 
@@ -54,17 +54,11 @@ def cell_measures(shapes: Shapes, pixel_um: np.ndarray | None) -> dict[str, np.n
 def vessel_groups(labels: np.ndarray, classes: np.ndarray, pitch_px: float) -> np.ndarray:
     """By label, a number that vessels with a shared wall have in common; 0 for other cells."""
     stride = max(int(pitch_px / 16), 1)
-    coarse = labels[::stride, ::stride]
-    vessels = (classes == VESSEL)[coarse]
-    reach = max(round(WIDEST_SHARED_WALL * pitch_px / stride), 1) + 1
-    grown = cv2.dilate(
-        vessels.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach))
-    )
-    count, pieces = cv2.connectedComponents(grown)
-    groups = np.arange(count, count + len(classes))
-    groups[coarse[vessels]] = pieces[vessels]
+    reach = max(round(WIDEST_SHARED_WALL * pitch_px / stride), 1) + 2
+    is_vessel = classes == VESSEL
+    groups = scans.groups(labels[::stride, ::stride], is_vessel, reach)
     numbered = np.zeros(len(classes), int)
-    numbered[classes == VESSEL] = np.unique(groups[classes == VESSEL], return_inverse=True)[1] + 1
+    numbered[is_vessel] = np.unique(groups[is_vessel], return_inverse=True)[1] + 1
     return numbered
 
 

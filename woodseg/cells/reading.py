@@ -1,13 +1,14 @@
 """Running the network over a micrograph, at sizes that suit its cells."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
 from woodseg.maps import Maps, Window
 
-Look = Callable[[Window], Maps]
+# Takes windows, and the subject's brightness if each window's own is not to be used.
+Look = Callable[[Sequence[Window], float | None], list[Maps]]
 
 PATCH_PX = 160
 LEAST_WOOD_SHARE = 0.04
@@ -25,7 +26,7 @@ def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | N
     """
     zoom, best = 1.0, None
     for _ in range(6):
-        patches = [look(window) for window in _patches(shape, zoom)]
+        patches = look(_patches(shape, zoom), None)
         wood = np.concatenate([(patch["wood"] > 0.5).ravel() for patch in patches])
         if wood.mean() < LEAST_WOOD_SHARE:
             if best or max(shape) * zoom < 4 * PATCH_PX:
@@ -48,12 +49,12 @@ def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | N
     return best
 
 
-def read_cells(shape: tuple[int, ...], look: Look, zoom: float) -> Maps:
+def read_cells(window: Window, look: Look, brightness: float) -> Maps:
     """Maps at the working zoom, corrected by a look from further off.
 
     Close up, the middle of a wide vessel looks like empty slide, and bark like wood.
     """
-    near, far = (look(Window.over(shape, zoom * share)) for share in (1, FAR_ZOOM))
+    near, far = look([window, window.zoomed(FAR_ZOOM)], brightness)
     planes, size = near.planes, (near.window.width, near.window.height)
     inside = cv2.resize(cv2.erode(far.planes["vessel"], np.ones((5, 5), np.uint8)), size)
     # Thin walls between vessels are lost from afar, so they are kept.
@@ -70,14 +71,6 @@ def read_cells(shape: tuple[int, ...], look: Look, zoom: float) -> Maps:
 
 def _patches(shape: tuple[int, ...], zoom: float) -> list[Window]:
     """Up to nine windows spread over the image."""
-    side = PATCH_PX / zoom
-    lefts, tops = (
-        (np.arange(count) + 0.5) * length / count - side / 2
-        for length in (shape[1], shape[0])
-        for count in [int(np.clip(length // side, 1, 3))]
-    )
-    return [
-        Window.over(shape, zoom, np.array([left, top, left + side, top + side]))
-        for top in tops
-        for left in lefts
-    ]
+    counts = np.clip(np.array(shape[1::-1]) * zoom // PATCH_PX, 1, 3).astype(int)
+    centres = (np.argwhere(np.ones(counts)) + 0.5) * shape[1::-1] / counts
+    return [Window.patch(shape, zoom, centre, PATCH_PX) for centre in centres]

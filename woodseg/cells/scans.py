@@ -63,21 +63,56 @@ def look_up(table: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
-def enlarge(owners: np.ndarray, lumen: np.ndarray) -> np.ndarray:
-    """Labels at the size of `lumen` (bytes), from each small pixel's owner. No two cells touch."""
+def paint(labels: np.ndarray, owners: np.ndarray, numbers: np.ndarray, lumen: np.ndarray) -> None:
+    """Label the free pixels of `lumen` (bytes) by their owners' numbers. No two cells touch.
+
+    `owners` covers the same area as the other two planes, at any size.
+    """
     height, width = lumen.shape
-    labels = np.zeros((height, width), np.int32)
     columns = ((np.arange(width) + 0.5) * owners.shape[1] / width).astype(np.int32)
     for y in range(height):
-        row, above = owners[int((y + 0.5) * owners.shape[0] / height)], labels[max(y - 1, 0)]
+        row = owners[int((y + 0.5) * owners.shape[0] / height)]
+        above, here, below = labels[max(y - 1, 0)], labels[y], labels[min(y + 1, height - 1)]
         for x in range(width):
-            if lumen[y, x] > 127:
-                label, before, after = row[columns[x]], max(x - 1, 0), min(x + 1, width - 1)
-                clear = True
-                for other in (labels[y, before], above[before], above[x], above[after]):
-                    clear &= (other == 0) | (other == label)
-                labels[y, x] = label * clear
-    return labels
+            if lumen[y, x] > 127 and not here[x]:
+                label, clear = numbers[row[columns[x]]], True
+                for beside in (max(x - 1, 0), x, min(x + 1, width - 1)):
+                    for other in (above[beside], here[beside], below[beside]):
+                        clear &= (other == 0) | (other == label)
+                here[x] = label * clear
+
+
+@numba.njit(cache=True, nogil=True)
+def groups(labels: np.ndarray, chosen: np.ndarray, reach: int) -> np.ndarray:
+    """By label, the least label that chosen cells link it to, by gaps within `reach` pixels."""
+    height, width = labels.shape
+    links = np.arange(len(chosen))
+    for y in range(height):
+        for x in range(width):
+            label = labels[y, x]
+            if not chosen[label] or (
+                labels[y, max(x - 1, 0)] == label
+                and labels[y, min(x + 1, width - 1)] == label
+                and labels[min(y + 1, height - 1), x] == label
+            ):
+                continue
+            # Looking only downwards meets every pair, from its upper cell's rim.
+            for down in range(min(reach, height - 1 - y) + 1):
+                side = int(np.sqrt(reach * reach - down * down))
+                for other in labels[y + down, max(x - side, 0) : x + side + 1]:
+                    if other != label and chosen[other]:
+                        first, second = _root(links, label), _root(links, other)
+                        links[max(first, second)] = min(first, second)
+    for label in range(len(links)):
+        links[label] = links[links[label]]
+    return links
+
+
+@numba.njit(cache=True, nogil=True)
+def _root(links: np.ndarray, label: int) -> int:
+    while links[label] != label:
+        label = links[label]
+    return label
 
 
 @numba.njit(cache=True, nogil=True)

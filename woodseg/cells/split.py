@@ -1,5 +1,7 @@
 """Maps to cells: each whole, apart from its neighbours, and of one class."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -17,41 +19,25 @@ WIDE_VESSEL = 30
 EMPTY_SLIDE = 150
 LEAST_WOOD_AROUND = 0.6  # with less, an opening is in bark or pith
 LEAST_SOLIDITY = 0.85  # of a vessel: tears and empty slide are more ragged
-# With fewer vessels than both of these, the section is a conifer's, and they are wide tracheids.
-LEAST_VESSEL_SHARE, FEWEST_SURE_VESSELS = 0.04, 3
 SURE_VESSEL = 225  # of 255
 
 
-def split_cells(
-    maps: Maps, shape: tuple[int, ...], pitch_px: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Labels at the image's size, each label's class, and the analysed area at the maps' size.
+class Split(NamedTuple):
+    """Planes at the maps' size, then arrays by label."""
 
-    `pitch_px` is the spacing of the files in the maps' pixels.
-    """
+    labels: np.ndarray  # a little wider than the lumina, so that `lumen` decides each outline
+    lumen: np.ndarray  # bytes
+    analysed: np.ndarray
+    classes: np.ndarray
+    sure_vessel: np.ndarray
+    area_px: np.ndarray
+    centre: np.ndarray  # (x, y) of the box round it
+
+
+def split_cells(maps: Maps, pitch_px: float) -> Split:
+    """`pitch_px` is the spacing of the files in the maps' pixels."""
     lumen, analysed = 255 - maps.planes["background"], maps.planes["wood"] > 127
     labels, count = _label(lumen)
-    classes = _classify(maps, labels, count, lumen, analysed, pitch_px)
-    analysed |= scans.look_up(classes, labels) > 0
-
-    # Outlines are cut at full size, from the interpolated map, so they keep sub-pixel positions.
-    scans.spread(labels, cv2.dilate(lumen, np.ones((3, 3), np.uint8)) > 127, 2)
-    kept = classes > 0
-    owners = scans.look_up(np.cumsum(kept, dtype=np.int32) * kept, labels)
-    method = cv2.INTER_CUBIC if maps.window.zoom < 1 else cv2.INTER_AREA
-    full_lumen = cv2.resize(lumen, (shape[1], shape[0]), interpolation=method)
-    return scans.enlarge(owners, full_lumen), np.r_[classes[:1], classes[kept]], analysed
-
-
-def _classify(
-    maps: Maps,
-    labels: np.ndarray,
-    count: int,
-    lumen: np.ndarray,
-    analysed: np.ndarray,
-    pitch_px: float,
-) -> np.ndarray:
-    """Each label's class, by vote. Mends vessels in place, and drops false ones from `analysed`."""
     area_px = scans.totals(labels, count, np.ones_like(lumen))
     fibre, vessel, wood = (
         scans.totals(labels, count, maps.planes[name]) / area_px.clip(1)
@@ -75,19 +61,16 @@ def _classify(
         box, around = (_grown(boxes[label], margin_px) for margin_px in (0, 3 * pitch_px))
         others = labels[around] != label
         in_wood = analysed[around][others].sum() >= LEAST_WOOD_AROUND * others.sum()
-        wide = area[label] > WIDE_VESSEL
-        if not (
-            area[label] < widest
-            and in_wood
-            and _make_whole(label, labels[box], classes, lumen[box], wide)
-        ):
+        plausible, wide = in_wood and area[label] < widest, area[label] > WIDE_VESSEL
+        if not (plausible and _make_whole(label, labels[box], classes, lumen[box], wide)):
             classes[label] = 0
             analysed[box] &= labels[box] != label
-    sure = np.count_nonzero((classes == VESSEL) & (vessel > SURE_VESSEL) & ~cut)
-    few = area[classes == VESSEL].sum() < LEAST_VESSEL_SHARE * area[classes > 0].sum()
-    if few and sure < FEWEST_SURE_VESSELS:
-        classes[classes == VESSEL] = FIBRE
-    return classes
+    analysed |= scans.look_up(classes, labels) > 0
+
+    scans.spread(labels, cv2.dilate(lumen, np.ones((3, 3), np.uint8)) > 127, 2)
+    sure = (classes == VESSEL) & (vessel > SURE_VESSEL) & ~cut
+    centre = (boxes[:, 1::-1] + boxes[:, :1:-1] - 1) / 2
+    return Split(labels, lumen, analysed, classes, sure, area_px, centre)
 
 
 def _grown(box: np.ndarray, margin_px: float) -> tuple[slice, slice]:

@@ -1,5 +1,7 @@
 """`woodseg rings` and `woodseg cells`."""
 
+import atexit
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -53,6 +55,9 @@ def _add_measuring(parser: ArgumentParser, task: str) -> ArgumentParser:
 
 
 def _measure(options: Namespace) -> int:
+    # Searching the libraries' own objects for garbage would take a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from woodseg.batch.combine import combine
     from woodseg.batch.plan import plan_jobs
     from woodseg.batch.run import Settings, run_jobs

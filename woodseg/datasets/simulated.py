@@ -11,7 +11,7 @@ from woodseg.formats.labelme import labelme_document, rings_from_lines
 from woodseg.images import Image
 from woodseg.maps import remap
 from woodseg.rings.draw import boundary_mask
-from woodseg.rings.rays import Fan
+from woodseg.rings.rays import Fan, as_lines
 from woodseg.simulate.cells import simulate_cells
 from woodseg.simulate.rings import SimulatedRings, simulate_rings
 
@@ -43,7 +43,7 @@ def ring_row(
         seed, 1, (size_px, size_px), anatomy=anatomy, imaging=imaging, narrowest_px=5
     )
     rays, distances_px = true_boundaries(truth, 180)
-    lines = list(rays.points(distances_px.T).transpose(1, 0, 2).round(1))
+    lines = list(as_lines(rays, distances_px).round(1))
     tags = [truth.anatomy, truth.imaging, *truth.defects]
     tags += ["dense rings"] * bool(np.median(np.diff(distances_px.mean(1))) < DENSE_RING_PX)
     mask = boundary_mask(lines, True, (size_px, size_px))

@@ -9,7 +9,7 @@ import numpy as np
 from woodseg.errors import WoodsegError, reading
 from woodseg.images import Image
 from woodseg.rings.measure import MOST_UNSEEN
-from woodseg.rings.rays import Fan, Rays, Transect, along_rays
+from woodseg.rings.rays import Fan, Rays, Transect, as_distances
 from woodseg.rings.result import Rings
 
 IMPORT_RAYS = 1440
@@ -111,7 +111,7 @@ def rings_from_lines(
         if pith_xy is not None and _goes_round(innermost, innermost.mean(0)):
             raise WoodsegError("the pith lies outside the innermost ring")
         rays = _transect_through(lines, pith_xy)
-    distances_px = np.array([along_rays(rays, line) for line in lines])
+    distances_px = as_distances(rays, lines)
     return Rings(
         image=image,
         model=origin,

@@ -38,8 +38,9 @@ class CellNet(nn.Module):
             if isinstance(layer, nn.Conv2d):
                 nn.init.xavier_uniform_(layer.weight)
         # Start as a sharpened sum of the branches, since a plain sum's softmax stays under 0.79.
-        votes = torch.cat([torch.eye(classes), 7 * torch.eye(classes)], 1)
-        self.joint_head.weight.data.copy_(votes[..., None, None])
+        votes = self.joint_head.weight.data.zero_()[..., 0, 0]
+        votes.diagonal().fill_(1)
+        votes.diagonal(classes).fill_(7)
 
     def forward(self, images: Tensor) -> Tensor:
         fine = self.fine_head(self.fine(images))

@@ -37,7 +37,7 @@ class Node(nn.Module):
         else:
             total = _doubled(F.conv2d(deep, deep_weight, self.join.bias))
         for skip, weight in zip(skips, skip_weights, strict=True):
-            total = total + F.conv2d(skip, weight, padding=padding)
+            total += F.conv2d(skip, weight, padding=padding)
         return self.rest(total)
 
 

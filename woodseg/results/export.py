@@ -9,11 +9,12 @@ import pandas as pd
 
 from woodseg.cells.result import Cells
 from woodseg.errors import WoodsegError
-from woodseg.files import replacing, write_csv, write_image, write_json
+from woodseg.files import replacing, write_image, write_json
 from woodseg.formats.coorecorder import pos_text
 from woodseg.formats.heidelberg import fh_text
 from woodseg.formats.labelme import labelme_document
 from woodseg.formats.series import Series, series_of
+from woodseg.formats.tables import write_csv
 from woodseg.formats.tucson import rwl_ids, rwl_text
 from woodseg.result import Result
 from woodseg.results.overlay import fitting, overlay

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+import woodseg
 from woodseg.archives import members
 from woodseg.cells.result import Cells
 from woodseg.cells.split import label_mask
 from woodseg.errors import WoodsegError, reading
 from woodseg.formats.coorecorder import rings_from_pos
 from woodseg.formats.labelme import read_labelme
-from woodseg.images import MAX_PIXELS, ImageSource, read_image
+from woodseg.images import MAX_PIXELS, Image, ImageSource, read_image
 from woodseg.images.masks import read_mask
 from woodseg.result import Result
 from woodseg.results.store import SUMMARY_FILE, changed_files, restore
@@ -37,9 +38,18 @@ def open_result(
         case ".json" | ".pos" if image is None:
             raise WoodsegError(f"{path.name}: give the image that it was drawn on too")
         case ".json" | ".pos" as suffix if image is not None:
-            read = read_labelme if suffix == ".json" else rings_from_pos
+            read = read_labelme if suffix == ".json" else _open_pos
             return read(path, read_image(image, max_pixels=max_pixels))
     raise WoodsegError(f"{path.name}: not a result's folder or zip, a Labelme file or a .pos file")
+
+
+def _open_pos(path: Path, image: Image) -> Rings:
+    """Files run from the bark inwards, unless they or the disc in the image show otherwise."""
+    rings = rings_from_pos(path, image)
+    if (pith_xy := woodseg.find_rings(image).pith_xy) is None:
+        return rings
+    to_inner, to_outer = np.linalg.norm(rings.boundaries[[0, -1]].mean(1) - pith_xy, axis=1)
+    return rings_from_pos(path, image, pith_first=True) if to_outer < to_inner else rings
 
 
 def _open_folder(folder: Path, max_pixels: int) -> Result:

@@ -43,11 +43,11 @@ def trace_core(
 
     near = None
     if not chosen:
-        unguided = look(window, None, found.brightness)
+        [unguided] = look([window], None, found.brightness)
         strip, outwards = _longer_side(strip, unguided)
         # Read the right way round, rings end more clearly than read the wrong way.
-        ways = (strip, _reversed(strip))
-        looks = [look(window, behind(way), found.brightness) for way in ways]
+        ways = (strip, strip.reversed())
+        looks = [look([window], behind(way), found.brightness)[0] for way in ways]
         ahead, back = map(_clarity, ways, looks)
         backwards = bool(outwards + CLARITY_WEIGHT * (ahead - back) / (ahead + back) < 0) != reverse
         strip, near = ways[backwards], looks[backwards]
@@ -93,10 +93,6 @@ def _width_px(found: Survey, path_xy: np.ndarray) -> float:
     return max(2 * float(np.median(depths)) if depths.size else 0, 4) / found.scene.window.zoom
 
 
-def _reversed(strip: Transect) -> Transect:
-    return replace(strip, path_xy=strip.path_xy[::-1])
-
-
 def _along(strip: Transect, maps: Maps, *names: str) -> tuple[np.ndarray, list[np.ndarray]]:
     """Distances along the whole strip, a pixel of the maps apart, and the maps there."""
     distances_px = np.arange(0, strip.stations_px[-1], 1 / maps.window.zoom)[None]
@@ -120,7 +116,7 @@ def _longer_side(strip: Transect, maps: Maps) -> tuple[Transect, float]:
     inside = 0.08 < turn / len(outwards) < 0.92
     if at_pith and inside and min(outwards[turn:].mean(), -outwards[:turn].mean()) > 0.4:
         if turn > len(outwards) / 2:
-            strip, turn = _reversed(strip), len(outwards) - 1 - turn
+            strip, turn = strip.reversed(), len(outwards) - 1 - turn
         turn_xy = strip.points(distances_px[:, turn : turn + 1])[RAYS // 2]
         beyond = strip.path_xy[strip.stations_px > distances_px[0, turn]]
         return replace(strip, path_xy=np.vstack([turn_xy, beyond])), 1.0

@@ -1,10 +1,12 @@
 """Corrections to rings. Each takes a position in image pixels and returns a new result."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from woodseg.errors import WoodsegError
-from woodseg.rings.rays import Fan, along_rays
+from woodseg.rings.rays import Fan, Transect, as_distances
 from woodseg.rings.result import Rings
 from woodseg.rings.trace import in_order, trace_through
 from woodseg.rings.unrolled import unroll
@@ -81,12 +83,32 @@ def move_pith(rings: Rings, xy: ArrayLike) -> Rings:
     return rings.edited(
         f"move the pith to {_place(xy)}",
         rays=rays,
-        distances_px=in_order(
-            np.array([along_rays(rays, line) for line in rings.boundaries[kept]])
-        ),
+        distances_px=in_order(as_distances(rays, rings.boundaries[kept])),
         confidence=rings.confidence[kept],
         absent_before=rings.absent_before[kept],
         deducted_px=rings.deducted_px[kept],
+    )
+
+
+def swap_ends(rings: Rings) -> Rings:
+    """Take a core's other end for the bark, keeping its boundaries where they are.
+
+    This is for imported boundaries. Detected ones lie on the outer edge of the latewood, so
+    `find_rings(..., reverse=True)` finds them afresh.
+    """
+    if not isinstance(rings.rays, Transect):
+        raise WoodsegError("only a core has ends to swap")
+    # The new start must lie before the first boundary, so the path is drawn out a little.
+    path_xy, end_px = rings.rays.path_xy, max(rings.distances_px.max(), rings.rays.stations_px[-1])
+    end_xy = rings.rays.points(np.array([[end_px + 1]]))[rings.rays.count // 2]
+    rays = replace(rings.rays, path_xy=np.vstack([path_xy[:-1], end_xy])).reversed()
+    return rings.edited(
+        "swap the bark end",
+        rays=rays,
+        distances_px=rays.stations_px[-1] - rings.distances_px[::-1, ::-1],
+        confidence=rings.confidence[::-1],
+        absent_before=np.roll(rings.absent_before[::-1], 1),
+        deducted_px=np.roll(rings.deducted_px[::-1], 1),
     )
 
 

@@ -1,6 +1,7 @@
 """The lines along which boundaries are placed. A boundary is one distance on each ray."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +49,9 @@ class Transect:
     def stations_px(self) -> np.ndarray:
         return np.r_[0, np.linalg.norm(np.diff(self.path_xy, axis=0), axis=1).cumsum()]
 
+    def reversed(self) -> "Transect":
+        return replace(self, path_xy=self.path_xy[::-1])
+
     def directions(self, distances_px: np.ndarray) -> np.ndarray:
         """Blended round the corners, so that neighbouring rays bend together."""
         before, after = (self._on_path(distances_px + side * self.width_px) for side in (-1, 1))
@@ -83,8 +87,17 @@ class Transect:
 Rays = Fan | Transect
 
 
-def along_rays(rays: Rays, line_xy: np.ndarray) -> np.ndarray:
-    """A drawn line as one distance per ray. Rays that it does not reach take its nearest end."""
+def as_lines(rays: Rays, distances_px: np.ndarray) -> np.ndarray:
+    """Distances, (line, ray), as image positions, (line, ray, 2)."""
+    return rays.points(distances_px.T).transpose(1, 0, 2)
+
+
+def as_distances(rays: Rays, lines_xy: Iterable[np.ndarray]) -> np.ndarray:
+    """Drawn lines as (line, ray). Rays that a line does not reach take its nearest end."""
+    return np.array([_along_rays(rays, line_xy) for line_xy in lines_xy])
+
+
+def _along_rays(rays: Rays, line_xy: np.ndarray) -> np.ndarray:
     corners = np.vstack([line_xy, line_xy[:1]]) if rays.closed else line_xy
     # Long sides are straight in the image, not in polar coordinates.
     steps = np.linspace(0, len(corners) - 1, (len(corners) - 1) * (2048 // len(corners) + 1) + 1)

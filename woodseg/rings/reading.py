@@ -30,12 +30,10 @@ def working_zoom(
     zoom = min(1000 / size_px, MOST_ZOOM)
     least = min(zoom / (2 if pith_xy is not None else 6), MOST_ZOOM)
     for _ in range(4):
-        widths = []
-        for centre in centres:
-            box = centre + PATCH_PX / 2 / zoom * np.array([[-1], [1]])
-            patch = look(Window.over(shape, zoom, box), pith_xy, brightness)
-            widths.append(patch["log_width_px"][patch["wood"] > 0.5])
-        log_widths = np.concatenate(widths)
+        patches = look(
+            [Window.patch(shape, zoom, xy, PATCH_PX) for xy in centres], pith_xy, brightness
+        )
+        log_widths = np.concatenate([maps["log_width_px"][maps["wood"] > 0.5] for maps in patches])
         if log_widths.size < LEAST_PROBED_PX:  # from too close, a ring is a blank
             zoom = max(zoom / 2.5, least)
             continue
@@ -60,8 +58,8 @@ def read_rings(
     There, saw marks and false rings are smaller, and more of a ring's neighbours are in sight.
     `near` is the look at the working zoom, if it has been taken already.
     """
-    near = near or look(Window.over(shape, zoom, box), pith_xy, brightness)
-    far = look(Window.over(shape, zoom * FAR_ZOOM, box), pith_xy, brightness)
+    near = near or look([Window.over(shape, zoom, box)], pith_xy, brightness)[0]
+    [far] = look([Window.over(shape, zoom * FAR_ZOOM, box)], pith_xy, brightness)
     size = (near.window.width, near.window.height)
     log_width = cv2.blur(far["log_width_px"], (15, 15))
     far_trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)

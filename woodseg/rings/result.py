@@ -10,7 +10,7 @@ from woodseg.errors import WoodsegError
 from woodseg.maps import Maps
 from woodseg.result import Result
 from woodseg.rings import measure
-from woodseg.rings.rays import Fan, Rays, Transect
+from woodseg.rings.rays import Fan, Rays, Transect, as_lines
 
 DOUBTFUL_BELOW = 0.55
 
@@ -53,7 +53,7 @@ class Rings(Result):
     @cached_property
     def boundaries(self) -> np.ndarray:
         """(ring, point, 2): x and y in the upright image's pixels."""
-        return self.rays.points(self.distances_px.T).transpose(1, 0, 2)
+        return as_lines(self.rays, self.distances_px)
 
     @cached_property
     def in_frame(self) -> np.ndarray:

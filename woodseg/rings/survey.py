@@ -1,18 +1,18 @@
 """A first look at the whole image: where the wood is, and whether it is a whole disc."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from woodseg.maps import Maps, Window
+from woodseg.maps import OUTWARDS, Maps, Window, mean_brightness
 from woodseg.rings.pith import find_pith
 from woodseg.rings.rays import Fan
 
-# Takes a window, the pith if known, and the wood's brightness if known.
-Look = Callable[[Window, np.ndarray | None, float | None], Maps]
+# Takes windows, the pith if known, and the wood's brightness if known.
+Look = Callable[[Sequence[Window], np.ndarray | None, float | None], list[Maps]]
 
 SCENE_PX = 224
 SLENDER_ASPECT = 3.5
@@ -68,7 +68,7 @@ def survey(pixels: np.ndarray, look: Look) -> Survey:
     scene, wood = _look_along(pixels.shape, look) if slender else _look_round(pixels.shape, look)
     saw_wood = bool(wood.sum() >= SMALLEST_WOOD_PX)
     wood = wood if saw_wood else np.ones_like(wood)
-    brightness = float(np.mean(cv2.mean(scene.window.cut(pixels), wood.view(np.uint8))[:3]))
+    brightness = mean_brightness(scene.window.cut(pixels), wood)
     return Survey(scene, wood, saw_wood, find_pith(scene, wood, reach_px=20), brightness)
 
 
@@ -81,7 +81,7 @@ def _look_round(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
     for _ in range(2):
         full = Window.over(shape, 1, box)
         zoom = min(SCENE_PX / np.sqrt(full.width * full.height), MOST_ZOOM)
-        scene = look(Window.over(shape, zoom, box), None, None)
+        [scene] = look([Window.over(shape, zoom, box)], None, None)
         wood = _largest_piece(scene["wood"] > 0.5)
         if wood.mean() > 0.35 or wood.sum() < SMALLEST_WOOD_PX:
             break
@@ -92,7 +92,7 @@ def _look_round(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
 def _look_along(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
     """A core's width says little about its rings' widths, so several sizes are tried."""
     zooms = (min(width_px / min(shape[:2]), MOST_ZOOM) for width_px in CORE_SCENES_PX)
-    scenes = [look(Window.over(shape, zoom), None, None) for zoom in zooms]
+    scenes = look([Window.over(shape, zoom) for zoom in zooms], None, None)
     scene = max(scenes, key=lambda maps: maps.planes["wood"].mean())
     # It stays one piece across its breaks and stains.
     bridge = np.ones((1, 4 * min(scene.planes["wood"].shape) + 1), np.uint8)
@@ -113,4 +113,4 @@ def _box(window: Window, mask: np.ndarray, margin: float) -> np.ndarray:
     """The box round a mask in image pixels, grown by a share of its longer side."""
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     corners = np.array([[left, top], [left + width, top + height]]) - 0.5
-    return window.to_image(corners + margin * max(width, height) * np.array([[-1], [1]]))
+    return window.to_image(corners + margin * max(width, height) * OUTWARDS)

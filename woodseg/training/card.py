@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from torch import nn
 
-from woodseg.files import replacing, write_csv
+from woodseg.files import replacing
 from woodseg.hub import CARD_FILE
 from woodseg.training.checkpoint import History
 from woodseg.training.run import Run
@@ -63,7 +63,8 @@ def write_card(run: Run, network: nn.Module, history: History) -> None:
 
 def write_curves(folder: Path, history: History) -> None:
     curves = pd.DataFrame(history)
-    write_csv(folder / "curves.csv", curves)
+    with replacing(folder / "curves.csv") as draft:
+        curves.to_csv(draft, index=False)
     figure = Figure((9, 3.5), layout="constrained")
     for axes, names in zip(
         figure.subplots(1, 2),

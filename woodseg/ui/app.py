@@ -93,10 +93,8 @@ def serve(options: Namespace, extra_tabs: dict[str, ExtraTab] | None = None) -> 
     service = Service.here(
         public=share or on_space or host not in ("127.0.0.1", "localhost", "::1")
     )
-    for task in TASKS:
-        model_for(
-            task, None
-        )  # a model that cannot be had should stop the start, not the first visitor
+    for task in TASKS:  # a model that cannot be had should stop the start, not the first visitor
+        model_for(task, None)
     build_app(service, extra_tabs or {}).launch(
         server_name=host,
         server_port=options.port,

@@ -140,7 +140,9 @@ class RingsTab(Workbench):
         self._trace_along(session, model, np.array(session.clicks))
 
     def _reverse(self, session: Session, model: str) -> None:
-        if isinstance(rays := session.result.rays, Transect):
+        if not session.result.maps:  # imported, so the boundaries are someone's own work
+            session.push(edit.swap_ends(session.result))
+        elif isinstance(rays := session.result.rays, Transect):
             self._trace_along(session, model, rays.path_xy[::-1])
 
     def _trace_along(self, session: Session, model: str, path_xy: np.ndarray) -> None:

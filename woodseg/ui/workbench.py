@@ -2,7 +2,7 @@
 
 import html
 import shutil
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,8 +11,8 @@ import gradio as gr
 import numpy as np
 
 from woodseg.errors import WoodsegError
-from woodseg.files import safe_name, write_csv
-from woodseg.hub import DEFAULT_MODELS
+from woodseg.files import safe_name
+from woodseg.formats.tables import write_csv
 from woodseg.images.stacks import into_stacks
 from woodseg.result import Result
 from woodseg.results.export import write_folder
@@ -20,63 +20,27 @@ from woodseg.results.reopen import open_result
 from woodseg.results.store import ARRAYS_FILE, MAPS_FILE
 from woodseg.scale import Scale
 from woodseg.ui.examples import example_files
-from woodseg.ui.service import HEAVY, HIDDEN, KEEP_S, MAX_PIXELS, MOST_FILES, Service, explaining
+from woodseg.ui.layout import LOOK, RULER, Layout
+from woodseg.ui.service import HEAVY, HIDDEN, MAX_PIXELS, MOST_FILES, Service, explaining
 from woodseg.ui.session import Session
 
-LOOK, RULER = "Zoom here", "Ruler"
 SAVED_SUFFIXES = (".zip", ".json", ".pos")
 Updates = dict[Any, Any]
 
 
-class Workbench(ABC):
-    task: ClassVar[str]
+class Workbench(Layout):
     result_type: ClassVar[type[Result]]
-    upload_label: ClassVar[str]
-    scale_hint: ClassVar[str]
-    usual_ruler: ClassVar[str]
-    legend: ClassVar[str]
-    # Tools that edit with one click, and tools that gather points until Finish is pressed.
-    edits: ClassVar[dict[str, Callable[[Any, np.ndarray], Result]]]
-    other_tools: ClassVar[tuple[str, ...]]
 
     def __init__(self, service: Service) -> None:
+        super().__init__()
         self.service = service
-        self.session = gr.State(Session(), time_to_live=KEEP_S, delete_callback=Session.close)
-        with gr.Row():
-            with gr.Column(scale=1, min_width=300):
-                self._lay_out_inputs()
-            with gr.Column(scale=3):
-                self._lay_out_view()
-        with gr.Column(visible=False) as self.figures:
-            self.shown: list[Any] = self.lay_out_figures()
-        self.shown += [
-            self.status,
-            self.view,
-            self.comparison,
-            self.zoom,
-            self.use_tag,
-            self.slices,
-            self.finish,
-        ]
-        self.shown += [self.controls, self.toolbar, self.figures, self.files, self.scale]
-        self.shown.append(self.session)
         self._wire()
-
-    @abstractmethod
-    def lay_out_figures(self) -> list[Any]:
-        """Make the plots and tables, and return every component that `show_figures` updates."""
 
     @abstractmethod
     def show_figures(self, session: Session) -> Updates: ...
 
     @abstractmethod
     def finish_points(self, session: Session, model: str) -> None: ...
-
-    def lay_out_settings(self) -> None:  # noqa: B027
-        """Settings beside the scale."""
-
-    def lay_out_buttons(self) -> None:  # noqa: B027
-        """Buttons beside Undo."""
 
     def other_click(self, session: Session, tool: str, xy: np.ndarray) -> None:
         session.clicks.append(xy)
@@ -90,92 +54,6 @@ class Workbench(ABC):
 
     def extra_tables(self, session: Session) -> dict[str, Any]:
         return {}
-
-    def _lay_out_inputs(self) -> None:
-        self.upload = gr.File(
-            label=self.upload_label,
-            file_count="multiple",
-            height=170,
-            elem_id=f"{self.task}-upload",
-        )
-        with gr.Column(visible=False) as self.controls:
-            with gr.Group():
-                self.scale = gr.Textbox(
-                    label="Scale",
-                    placeholder=self.scale_hint,
-                    info="Press Enter to apply.",
-                    max_lines=1,
-                )
-                self.use_tag = gr.Button(visible=False, size="md")
-                self.ruler = gr.Textbox(
-                    self.usual_ruler,
-                    label="Ruler length",
-                    max_lines=1,
-                    info="Or pick the Ruler tool and click this far apart.",
-                )
-                self.lay_out_settings()
-            self.table_file = gr.DownloadButton("Download the table", variant="primary")
-            self.export = gr.Button("Export all files")
-            self.files = gr.File(
-                label="The zip reopens here for more editing",
-                file_count="multiple",
-                interactive=False,
-                visible=False,
-            )
-        self.examples = gr.Gallery(
-            example_files(self.task),
-            label="Simulated examples",
-            columns=2,
-            height=340,
-            allow_preview=False,
-            interactive=False,
-            buttons=[],
-            elem_id=f"{self.task}-examples",
-        )
-        default = DEFAULT_MODELS[self.task]
-        self.model = gr.Dropdown(
-            [default],
-            value=default,
-            label="Model",
-            info="For the next image. Or type owner/repo.",
-            allow_custom_value=True,
-        )
-
-    def _lay_out_view(self) -> None:
-        self.status = gr.HTML(
-            "Drop in an image, or pick an example.",
-            elem_id=f"{self.task}-status",
-            elem_classes="status",
-        )
-        with gr.Column(visible=False) as self.toolbar:
-            tools = [LOOK, *self.edits, *self.other_tools, RULER]
-            self.tool = gr.Radio(
-                tools, value=LOOK, label="What a click does", container=False, elem_classes="tools"
-            )
-            with gr.Row(elem_classes="tools"):
-                zooms = [(f"{zoom}x", zoom) for zoom in (1, 2, 4, 8, 16)]
-                self.zoom = gr.Radio(
-                    zooms, value=1, label="Zoom", container=False, scale=4, min_width=340
-                )
-                self.undo = gr.Button("Undo", size="md", min_width=70)
-                self.finish = gr.Button(
-                    "Finish", size="md", min_width=70, variant="primary", visible=False
-                )
-                self.lay_out_buttons()
-            self.slices = gr.Slider(1, 2, step=1, label="Slice", visible=False)
-            with gr.Tab("Result"):
-                self.view = gr.Image(
-                    show_label=False,
-                    interactive=False,
-                    buttons=[],
-                    elem_id=f"{self.task}-view",
-                    elem_classes="view",
-                )
-            with gr.Tab("Before and after"):
-                self.comparison = gr.ImageSlider(
-                    show_label=False, interactive=False, buttons=[], max_height=800
-                )
-            gr.Markdown(self.legend)
 
     def on(
         self,
@@ -299,9 +177,8 @@ class Workbench(ABC):
                 value=session.slice + 1, maximum=max(slices, 2), visible=slices > 1
             ),
             self.finish: gr.update(visible=len(session.clicks) > 1),
-            self.files: gr.update(
-                value=None, visible=False
-            ),  # never offer an export from before an edit
+            # An export from before an edit is never offered.
+            self.files: gr.update(value=None, visible=False),
             **dict.fromkeys((self.controls, self.toolbar), gr.update(visible=True)),
             self.figures: gr.update(visible=len(result) > 0),
             **(self.show_figures(session) if len(result) else {}),

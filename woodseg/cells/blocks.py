@@ -1,0 +1,115 @@
+"""A slide of any size, read in overlapping blocks whose cells are joined into one image of labels.
+
+Only the labels are as large as the slide. Each cell comes whole from the block in which it lies
+furthest from the edge, so none is cut where blocks meet.
+"""
+
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from woodseg.cells import scans
+from woodseg.cells.split import FIBRE, VESSEL, Split, split_cells
+from woodseg.maps import OUTWARDS, Maps, Window, decode
+
+# At the working zoom, where the widest vessels are about 500 px across.
+BLOCK_PX, OVERLAP_PX = 5120, 640
+# Two blocks may place one cell's centre differently, so both may claim the cells this near.
+CLAIM_SLACK_PX = 24
+MOST_WOOD_PIXELS = 32e6
+ANGLE_STEP_PX = 32
+# With fewer vessels than both of these, the section is a conifer's, and they are wide tracheids.
+LEAST_VESSEL_SHARE, FEWEST_SURE_VESSELS = 0.04, 3
+
+
+class Block(NamedTuple):
+    window: Window
+    own: np.ndarray  # the part that no other block sees better: two corners, in image pixels
+
+
+def plan_blocks(shape: tuple[int, ...], zoom: float) -> list[Block]:
+    lengths_px = np.array(shape[:2])
+    counts = np.ceil((lengths_px * zoom - OVERLAP_PX) / (BLOCK_PX - OVERLAP_PX)).clip(1)
+    down, across = map(np.linspace, (0, 0), lengths_px, counts.astype(int) + 1)
+    owned = [np.array([x, y]).T for y, x in product(pairwise(down), pairwise(across))]
+    margin_px = OUTWARDS * OVERLAP_PX / 2 / zoom
+    return [Block(Window.over(shape, zoom, own + margin_px), own) for own in owned]
+
+
+class Mosaic:
+    """The cells of the blocks added so far."""
+
+    def __init__(self, shape: tuple[int, ...], zoom: float, pitch_px: float) -> None:
+        self.labels = np.zeros(shape[:2], np.int32)
+        wood = Window.over(shape, min(zoom, np.sqrt(MOST_WOOD_PIXELS / self.labels.size)))
+        self.wood = np.zeros((wood.height, wood.width), bool)
+        self.radial_angle = np.zeros(_angle_shape(Window.over(shape, zoom)), np.float32)
+        self._pitch_px = pitch_px
+        self._classes = [np.zeros(1, np.uint8)]
+        self._area_by_class, self._sure_vessels = np.zeros(3), 0
+
+    @property
+    def classes(self) -> np.ndarray:
+        classes = np.concatenate(self._classes)
+        few = self._area_by_class[VESSEL] < LEAST_VESSEL_SHARE * self._area_by_class.sum()
+        conifer = few and self._sure_vessels < FEWEST_SURE_VESSELS
+        return np.minimum(classes, FIBRE) if conifer else classes
+
+    def add(self, block: Block, maps: Maps) -> None:
+        window = block.window
+        split = split_cells(maps, self._pitch_px * window.zoom)
+        view = self.labels[window.top : window.bottom, window.left : window.right]
+        kept = self._claim(block, split, view)
+        numbers = (np.cumsum(kept, dtype=np.int32) + sum(map(len, self._classes)) - 1) * kept
+        # Outlines are cut at full size, from the interpolated map, to keep sub-pixel positions.
+        method = cv2.INTER_CUBIC if window.zoom < 1 else cv2.INTER_AREA
+        lumen = cv2.resize(split.lumen, view.shape[::-1], interpolation=method)
+        scans.paint(view, split.labels, numbers, lumen)
+
+        self._classes.append(split.classes[kept])
+        self._area_by_class += np.bincount(split.classes[kept], split.area_px[kept], 3)
+        self._sure_vessels += int(split.sure_vessel[kept].sum())
+        self._paste(self.wood, block, split.analysed)
+        self._paste(self.radial_angle, block, _radial_angle(maps))
+
+    def _claim(self, block: Block, split: Split, view: np.ndarray) -> np.ndarray:
+        """By label: whether it is a cell of this block's own part that no earlier block gave."""
+        low, high = block.window.from_image(block.own) + OUTWARDS * CLAIM_SLACK_PX
+        kept = (split.classes > 0) & ((low <= split.centre) & (split.centre <= high)).all(1)
+        if len(self._classes) > 1:
+            size = split.labels.shape[::-1]
+            taken = cv2.resize(view, size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
+            kept &= scans.totals(split.labels, len(kept), taken.view(np.uint8)) < split.area_px / 5
+        return kept
+
+    def _paste(self, canvas: np.ndarray, block: Block, plane: np.ndarray) -> None:
+        """From a plane over the block into its own part of one over the slide, at any sizes."""
+        window, targets, sources = block.window, [], []
+        for axis, (start, stop) in enumerate(
+            [(window.top, window.bottom), (window.left, window.right)]
+        ):
+            centres = (
+                (np.arange(canvas.shape[axis]) + 0.5) * self.labels.shape[axis] / canvas.shape[axis]
+            )
+            targets.append(slice(*np.searchsorted(centres, block.own[:, 1 - axis])))
+            sources.append(
+                ((centres[targets[-1]] - start) / (stop - start) * plane.shape[axis]).astype(int)
+            )
+        canvas[*targets] = plane[sources[0]].take(sources[1], 1)
+
+
+def _angle_shape(window: Window) -> tuple[int, int]:
+    return window.height // ANGLE_STEP_PX + 1, window.width // ANGLE_STEP_PX + 1
+
+
+def _radial_angle(maps: Maps) -> np.ndarray:
+    """The files' direction, smoothed over several cells."""
+    size = _angle_shape(maps.window)[::-1]
+    coarse = (
+        decode(name, cv2.resize(maps.planes[name], size, interpolation=cv2.INTER_AREA))
+        for name in ("radial_cos2", "radial_sin2")
+    )
+    cos2, sin2 = (cv2.blur(plane, (5, 5)) for plane in coarse)
+    return np.arctan2(sin2, cos2) / 2
