@@ -1,5 +1,6 @@
 """A network's outputs over part of an image, at a working scale. Imports no torch."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -97,6 +98,10 @@ class Maps:
             decode(name, remap(self.planes[name], grid, outside=CODING.get(name, PROBABILITY)[1]))
             for name in names
         ]
+
+
+# A network at work. Takes pixels, windows of them, and the pith and the brightness if known.
+Look = Callable[[np.ndarray, Sequence[Window], np.ndarray | None, float | None], list[Maps]]
 
 
 def mean_brightness(pixels: np.ndarray, mask: np.ndarray | None = None) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from woodseg.errors import WoodsegError
@@ -49,7 +49,7 @@ def with_guide(inputs: Tensor, pith_xy: Tensor) -> Tensor:
 def save_model(model: Model, folder: Path) -> None:
     weights = {name: w.contiguous() for name, w in model.network.state_dict().items()}
     with replacing(folder / WEIGHTS_FILE) as draft:
-        save_file(weights, draft)
+        draft.write_bytes(save(weights))
     write_config(folder / CONFIG_FILE, model.config)
 
 

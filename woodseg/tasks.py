@@ -27,3 +27,5 @@ TASKS = {
         values=("log_pitch_px", "radial_cos2", "radial_sin2"),
     ),
 }
+# What tracing, measuring and editing read, and so what a result keeps.
+KEPT_RING_MAPS = ("background", "boundary", "latewood", "wood", "gap")

@@ -1,6 +1,6 @@
 """A micrograph to its cells."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ from woodseg.cells.blocks import Mosaic, plan_blocks
 from woodseg.cells.reading import measure_pitch, read_cells
 from woodseg.cells.result import Cells
 from woodseg.images import ImageSource, read_image
-from woodseg.maps import Maps, Window, mean_brightness
+from woodseg.maps import mean_brightness
 from woodseg.model import ModelSource, model_for
 from woodseg.predict import predict_all
 
@@ -36,15 +36,12 @@ def find_cells(
     """
     picture = read_image(image).scaled(um_per_px=um_per_px, dpi=dpi)
     network, shape = model_for("cells", model), picture.pixels.shape[:2]
-
-    def look(windows: Sequence[Window], brightness: float | None) -> list[Maps]:
-        return predict_all(network, picture.pixels, windows, None, brightness)
-
-    if found := measure_pitch(shape, look):
+    look = partial(predict_all, network)
+    if found := measure_pitch(picture.pixels, look):
         pitch_px, zoom = found
         mosaic, brightness = Mosaic(shape, zoom, pitch_px), mean_brightness(picture.pixels)
         for block in plan_blocks(shape, zoom):
-            mosaic.add(block, read_cells(block.window, look, brightness))
+            mosaic.add(block, read_cells(picture.pixels, look, block.window, brightness))
         if len(mosaic.classes) > FEWEST_CELLS:
             return Cells.from_labels(
                 picture,

@@ -1,14 +1,9 @@
 """Running the network over a micrograph, at sizes that suit its cells."""
 
-from collections.abc import Callable, Sequence
-
 import cv2
 import numpy as np
 
-from woodseg.maps import Maps, Window
-
-# Takes windows, and the subject's brightness if each window's own is not to be used.
-Look = Callable[[Sequence[Window], float | None], list[Maps]]
+from woodseg.maps import Look, Maps, Window
 
 PATCH_PX = 160
 LEAST_WOOD_SHARE = 0.04
@@ -18,7 +13,7 @@ MOST_ZOOM = 2.0
 FAR_ZOOM = 0.45
 
 
-def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | None:
+def measure_pitch(pixels: np.ndarray, look: Look) -> tuple[float, float] | None:
     """The spacing of the radial files in image pixels and the zoom to work at; None if no wood.
 
     Starts at full size and zooms out: too close a view says so, whereas from too far away vessels
@@ -26,10 +21,10 @@ def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | N
     """
     zoom, best = 1.0, None
     for _ in range(6):
-        patches = look(_patches(shape, zoom), None)
+        patches = look(pixels, _patches(pixels.shape, zoom), None, None)
         wood = np.concatenate([(patch["wood"] > 0.5).ravel() for patch in patches])
         if wood.mean() < LEAST_WOOD_SHARE:
-            if best or max(shape) * zoom < 4 * PATCH_PX:
+            if best or max(pixels.shape) * zoom < 4 * PATCH_PX:
                 break
             zoom /= 2.5
             continue
@@ -49,12 +44,12 @@ def measure_pitch(shape: tuple[int, ...], look: Look) -> tuple[float, float] | N
     return best
 
 
-def read_cells(window: Window, look: Look, brightness: float) -> Maps:
+def read_cells(pixels: np.ndarray, look: Look, window: Window, brightness: float) -> Maps:
     """Maps at the working zoom, corrected by a look from further off.
 
     Close up, the middle of a wide vessel looks like empty slide, and bark like wood.
     """
-    near, far = look([window, window.zoomed(FAR_ZOOM)], brightness)
+    near, far = look(pixels, [window, window.zoomed(FAR_ZOOM)], None, brightness)
     planes, size = near.planes, (near.window.width, near.window.height)
     inside = cv2.resize(cv2.erode(far.planes["vessel"], np.ones((5, 5), np.uint8)), size)
     # Thin walls between vessels are lost from afar, so they are kept.

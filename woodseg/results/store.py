@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from woodseg.cells.result import Cells
 from woodseg.cells.shapes import Shapes
@@ -20,11 +20,11 @@ from woodseg.result import Result
 from woodseg.rings.rays import Fan, Transect
 from woodseg.rings.result import Rings
 from woodseg.scale import Scale
+from woodseg.tasks import KEPT_RING_MAPS
 
 FORMAT_VERSION = 1
 SUMMARY_FILE, ARRAYS_FILE, MAPS_FILE = "summary.json", "state.safetensors", "maps.png"
 RING_ARRAYS = ("distances_px", "confidence", "absent_before", "deducted_px")
-RING_MAPS = ("background", "boundary", "latewood", "wood", "gap")
 MOST_ABSENT_RINGS = 1000
 
 
@@ -42,15 +42,16 @@ def store(result: Result, folder: Path, image_file: str) -> None:
         }
         state["strip_px"] = None if isinstance(rays, Fan) else float(rays.width_px)
         if maps:
-            write_image(folder / MAPS_FILE, np.vstack([maps.planes[name] for name in RING_MAPS]))
+            write_image(
+                folder / MAPS_FILE, np.vstack([maps.planes[name] for name in KEPT_RING_MAPS])
+            )
     else:
         assert isinstance(result, Cells)
         arrays = {"classes": result.classes, **result.shapes._asdict()}
         state = {"task": "cells", "pitch_px": result.pitch_px}
         write_image(folder / MAPS_FILE, result.wood * np.uint8(255))
-    save_file(
-        {name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / ARRAYS_FILE
-    )
+    packed = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    (folder / ARRAYS_FILE).write_bytes(save(packed))  # save_file would make it private
     summary = {"format_version": FORMAT_VERSION, "headline": result.headline, **result.provenance}
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
     write_json(
@@ -109,10 +110,10 @@ def _rings(
     if summary["window"]:
         window = Window(*map(int, summary["window"]))
         planes = read_values(folder / MAPS_FILE).reshape(
-            len(RING_MAPS), window.height, window.width
+            len(KEPT_RING_MAPS), window.height, window.width
         )
         _require(0 < window.zoom < 10)
-        maps = Maps(window, dict(zip(RING_MAPS, planes, strict=True)))
+        maps = Maps(window, dict(zip(KEPT_RING_MAPS, planes, strict=True)))
     strip_px, last_year = summary["strip_px"], summary["last_year"]
     return Rings(
         **(common | {name: arrays[name] for name in RING_ARRAYS}),

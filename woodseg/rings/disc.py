@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from woodseg.maps import Maps
+from woodseg.maps import Look, Maps, Window
 from woodseg.rings.pith import find_pith
 from woodseg.rings.rays import Fan
 from woodseg.rings.reading import read_rings, working_zoom
-from woodseg.rings.survey import Look, Survey
+from woodseg.rings.survey import Survey
 from woodseg.rings.trace import Traced, trace_edge, trace_rings
 from woodseg.rings.unrolled import unroll
 
@@ -16,12 +16,13 @@ WIDEST_RAY_SPACING = 10  # pixels of the maps, at the edge
 PROBES = np.array([0.8, 0.6, 0.8, 0.4, 0.8, 0.6])
 
 
-def trace_disc(shape: tuple[int, ...], found: Survey, look: Look) -> Traced:
+def trace_disc(pixels: np.ndarray, found: Survey, look: Look) -> Traced:
     spokes = Fan(found.pith_xy, len(PROBES))
     probes = spokes.points((PROBES * found.reach_px(spokes))[:, None])[:, 0]
     diameter_px = float(np.ptp(found.box(0), axis=0).max())
-    zoom = working_zoom(shape, look, probes, found.pith_xy, found.brightness, diameter_px)
-    maps = read_rings(shape, look, zoom, found.box(0.04), found.pith_xy, found.brightness)
+    zoom = working_zoom(pixels, look, probes, found.pith_xy, found.brightness, diameter_px)
+    window = Window.over(pixels.shape, zoom, found.box(0.04))
+    maps = read_rings(pixels, look, window, found.pith_xy, found.brightness)
 
     pith_xy = _closer_pith(maps, found.pith_xy)
     length_px = 1.12 * found.reach_px(Fan(pith_xy, 360)).max() + 4 / zoom

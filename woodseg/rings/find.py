@@ -51,15 +51,15 @@ def find_rings(
     network = model_for("rings", model)
     nothing = Rings(image=picture, model=network.name, last_year=last_year)
     path_xy = None if path is None else _checked_path(path, picture.pixels.shape, reverse)
-    look = partial(predict_all, network, picture.pixels)
+    look = partial(predict_all, network)
     found = survey(picture.pixels, look)
     # A core can fool the first look, so in a slender image the rings themselves decide.
     if not (found.saw_wood or found.is_slender or path_xy is not None):
         return nothing
     if found.is_disc and path_xy is None:
-        traced = trace_disc(picture.pixels.shape, found, look)
+        traced = trace_disc(picture.pixels, found, look)
     else:
-        traced = trace_core(picture.pixels.shape, found, look, path_xy, reverse)
+        traced = trace_core(picture.pixels, found, look, path_xy, reverse)
     # The grain of a board also gives lines, but unlike a disc's they do not close.
     least = CLEAREST_AT_LEAST if traced.rays.closed or path_xy is not None else CLEAREST_ON_A_CORE
     if traced.confidence[:-1].max(initial=0) < least:

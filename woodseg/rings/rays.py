@@ -49,23 +49,31 @@ class Transect:
     def stations_px(self) -> np.ndarray:
         return np.r_[0, np.linalg.norm(np.diff(self.path_xy, axis=0), axis=1).cumsum()]
 
+    def part(self, start_px: float, stop_px: float) -> "Transect":
+        corners_px = self.stations_px[
+            (self.stations_px > start_px + 1) & (self.stations_px < stop_px - 1)
+        ]
+        return replace(self, path_xy=self.on_path(np.r_[start_px, corners_px, stop_px]))
+
     def reversed(self) -> "Transect":
         return replace(self, path_xy=self.path_xy[::-1])
 
     def directions(self, distances_px: np.ndarray) -> np.ndarray:
         """Blended round the corners, so that neighbouring rays bend together."""
-        before, after = (self._on_path(distances_px + side * self.width_px) for side in (-1, 1))
+        before, after = (self.on_path(distances_px + side * self.width_px) for side in (-1, 1))
         return (after - before) / np.linalg.norm(after - before, axis=-1, keepdims=True).clip(1e-9)
 
-    def _on_path(self, distances_px: np.ndarray) -> np.ndarray:
+    def on_path(self, distances_px: np.ndarray) -> np.ndarray:
         leg = np.searchsorted(self.stations_px[1:-1], distances_px)
         share = (distances_px - self.stations_px[leg]) / np.diff(self.stations_px)[leg]
         return self.path_xy[leg] + share[..., None] * np.diff(self.path_xy, axis=0)[leg]
 
     def points(self, distances_px: np.ndarray) -> np.ndarray:
         offsets_px = np.linspace(-0.5, 0.5, self.count)[:, None, None] * self.width_px
-        sideways = self.directions(distances_px)[..., ::-1] * (-1, 1)
-        return self._on_path(distances_px) + offsets_px * sideways
+        return self.on_path(distances_px) + offsets_px * self.sideways(distances_px)
+
+    def sideways(self, distances_px: np.ndarray) -> np.ndarray:
+        return self.directions(distances_px)[..., ::-1] * (-1, 1)
 
     def spacing_px(self, distances_px: np.ndarray) -> np.ndarray:
         return np.full_like(distances_px, self.width_px / (self.count - 1))
@@ -78,7 +86,7 @@ class Transect:
             self.stations_px[leg] + shares[np.arange(len(xy)), leg] * np.diff(self.stations_px)[leg]
         )
         for _ in range(3):  # past the ends and round corners, the nearest point is only a start
-            offset, ahead = xy - self._on_path(along), self.directions(along)
+            offset, ahead = xy - self.on_path(along), self.directions(along)
             along = along + (offset * ahead).sum(1)
         aside = offset[:, 1] * ahead[:, 0] - offset[:, 0] * ahead[:, 1]
         return (aside / self.width_px + 0.5) * (self.count - 1), along

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from woodseg.maps import Maps, Window
-from woodseg.rings.survey import MOST_ZOOM, Look
+from woodseg.maps import Look, Maps, Window
+from woodseg.rings.survey import MOST_ZOOM
 
 PATCH_PX = 128
 NARROW_RING_PX = 11.0  # what the narrower rings are brought to
@@ -16,7 +16,7 @@ FAR_RING_PX, FAR_WEIGHTS = (6, 13), (0, 0.6)
 
 
 def working_zoom(
-    shape: tuple[int, ...],
+    pixels: np.ndarray,
     look: Look,
     centres: np.ndarray,
     pith_xy: np.ndarray | None,
@@ -31,7 +31,10 @@ def working_zoom(
     least = min(zoom / (2 if pith_xy is not None else 6), MOST_ZOOM)
     for _ in range(4):
         patches = look(
-            [Window.patch(shape, zoom, xy, PATCH_PX) for xy in centres], pith_xy, brightness
+            pixels,
+            [Window.patch(pixels.shape, zoom, xy, PATCH_PX) for xy in centres],
+            pith_xy,
+            brightness,
         )
         log_widths = np.concatenate([maps["log_width_px"][maps["wood"] > 0.5] for maps in patches])
         if log_widths.size < LEAST_PROBED_PX:  # from too close, a ring is a blank
@@ -45,28 +48,36 @@ def working_zoom(
 
 
 def read_rings(
-    shape: tuple[int, ...],
+    pixels: np.ndarray,
     look: Look,
-    zoom: float,
-    box: np.ndarray,
+    window: Window,
     pith_xy: np.ndarray,
     brightness: float,
     near: Maps | None = None,
+    steps_back: int = 1,
 ) -> Maps:
     """Maps at the working zoom, but with the wider rings read from further off.
 
     There, saw marks and false rings are smaller, and more of a ring's neighbours are in sight.
     `near` is the look at the working zoom, if it has been taken already.
     """
-    near = near or look([Window.over(shape, zoom, box)], pith_xy, brightness)[0]
-    [far] = look([Window.over(shape, zoom * FAR_ZOOM, box)], pith_xy, brightness)
-    size = (near.window.width, near.window.height)
+    near = near or look(pixels, [window], pith_xy, brightness)[0]
+    if not steps_back:
+        return near
+    far = read_rings(pixels, look, window.zoomed(FAR_ZOOM), pith_xy, brightness, None, steps_back - 1)
+    size = (window.width, window.height)
     log_width = cv2.blur(far["log_width_px"], (15, 15))
     far_trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)
-    trust = cv2.resize(far_trust.astype(np.float32), size)
-    for name in ("boundary", "wood"):
-        enlarged = cv2.resize(far.planes[name], size, interpolation=cv2.INTER_CUBIC)
-        weight = np.full_like(trust, 0.5) if name == "wood" else trust
-        near.planes[name][:] = cv2.blendLinear(near.planes[name], enlarged, 1 - weight, weight)
+    trust = cv2.resize(np.rint(255 * far_trust).astype(np.uint8), size)
+    boundary, wood = (
+        cv2.resize(far.planes[name], size, interpolation=cv2.INTER_CUBIC)
+        for name in ("boundary", "wood")
+    )
+    # In bytes throughout, since the maps of an old tree run to a hundred megapixels.
+    near.planes["boundary"][:] = cv2.add(
+        cv2.multiply(near.planes["boundary"], 255 - trust, scale=1 / 255),
+        cv2.multiply(boundary, trust, scale=1 / 255),
+    )
+    near.planes["wood"][:] = cv2.addWeighted(near.planes["wood"], 0.5, wood, 0.5, 0)
     near.planes["background"][:] = 255 - near.planes["boundary"]
     return near

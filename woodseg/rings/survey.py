@@ -1,22 +1,18 @@
 """A first look at the whole image: where the wood is, and whether it is a whole disc."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from woodseg.maps import OUTWARDS, Maps, Window, mean_brightness
+from woodseg.maps import OUTWARDS, Look, Maps, Window, mean_brightness
 from woodseg.rings.pith import find_pith
 from woodseg.rings.rays import Fan
 
-# Takes windows, the pith if known, and the wood's brightness if known.
-Look = Callable[[Sequence[Window], np.ndarray | None, float | None], list[Maps]]
-
 SCENE_PX = 224
 SLENDER_ASPECT = 3.5
-CORE_SCENES_PX = (16, 30, 52)  # widths at which a slender image is first seen
+CORE_SCENES_PX = (24, 48, 96)  # widths at which a slender image is first seen
 SMALLEST_WOOD_PX = 150  # area in the scene
 MOST_ZOOM = 2.2
 
@@ -65,7 +61,7 @@ class Survey:
 def survey(pixels: np.ndarray, look: Look) -> Survey:
     """Find the largest piece of wood. If there is none, the mask is the whole scene."""
     slender = _is_slender(pixels.shape)
-    scene, wood = _look_along(pixels.shape, look) if slender else _look_round(pixels.shape, look)
+    scene, wood = _look_along(pixels, look) if slender else _look_round(pixels, look)
     saw_wood = bool(wood.sum() >= SMALLEST_WOOD_PX)
     wood = wood if saw_wood else np.ones_like(wood)
     brightness = mean_brightness(scene.window.cut(pixels), wood)
@@ -76,12 +72,12 @@ def _is_slender(shape: tuple[int, ...]) -> bool:
     return max(shape[:2]) > SLENDER_ASPECT * min(shape[:2])
 
 
-def _look_round(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
-    box = None
+def _look_round(pixels: np.ndarray, look: Look) -> tuple[Maps, np.ndarray]:
+    shape, box = pixels.shape, None
     for _ in range(2):
         full = Window.over(shape, 1, box)
         zoom = min(SCENE_PX / np.sqrt(full.width * full.height), MOST_ZOOM)
-        [scene] = look([Window.over(shape, zoom, box)], None, None)
+        [scene] = look(pixels, [Window.over(shape, zoom, box)], None, None)
         wood = _largest_piece(scene["wood"] > 0.5)
         if wood.mean() > 0.35 or wood.sum() < SMALLEST_WOOD_PX:
             break
@@ -89,16 +85,23 @@ def _look_round(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
     return scene, wood
 
 
-def _look_along(shape: tuple[int, ...], look: Look) -> tuple[Maps, np.ndarray]:
+def _look_along(pixels: np.ndarray, look: Look) -> tuple[Maps, np.ndarray]:
     """A core's width says little about its rings' widths, so several sizes are tried."""
+    shape = pixels.shape
     zooms = (min(width_px / min(shape[:2]), MOST_ZOOM) for width_px in CORE_SCENES_PX)
-    scenes = look([Window.over(shape, zoom) for zoom in zooms], None, None)
-    scene = max(scenes, key=lambda maps: maps.planes["wood"].mean())
+    scenes = look(pixels, [Window.over(shape, zoom) for zoom in zooms], None, None)
+    scene = max(scenes, key=_rings_across)
     # It stays one piece across its breaks and stains.
     bridge = np.ones((1, 4 * min(scene.planes["wood"].shape) + 1), np.uint8)
     wood = (scene["wood"] > 0.35).view(np.uint8)
     joined = cv2.morphologyEx(wood, cv2.MORPH_CLOSE, bridge if shape[1] > shape[0] else bridge.T)
     return scene, _largest_piece(joined > 0)
+
+
+def _rings_across(scene: Maps) -> float:
+    """How clearly rings cross a slender image. From too far, its edges pass for rings instead."""
+    crossing = (scene["boundary"] * scene["wood"]).mean(int(np.argmin(scene["wood"].shape)))
+    return float(np.abs(np.diff(crossing)).sum())
 
 
 def _largest_piece(mask: np.ndarray) -> np.ndarray:
