@@ -67,7 +67,9 @@ def trace_core(
             path = path.part(0, turn_px) if backwards else path.part(turn_px, length_px)
         backwards = backwards != reverse
         near = looks[backwards]
-    maps = read_rings(straight.pixels, look, window, piths[int(backwards)], found.brightness, near, STEPS_BACK)
+    maps = read_rings(
+        straight.pixels, look, window, piths[int(backwards)], found.brightness, near, STEPS_BACK
+    )
     maps = straight.bent_back(maps, KEPT_RING_MAPS, pixels.shape)
 
     strip = replace(path, width_px=min(TRACED_SHARE * width_px, WIDEST_TRACED / maps.window.zoom))

@@ -64,7 +64,9 @@ def read_rings(
     near = near or look(pixels, [window], pith_xy, brightness)[0]
     if not steps_back:
         return near
-    far = read_rings(pixels, look, window.zoomed(FAR_ZOOM), pith_xy, brightness, None, steps_back - 1)
+    far = read_rings(
+        pixels, look, window.zoomed(FAR_ZOOM), pith_xy, brightness, None, steps_back - 1
+    )
     size = (window.width, window.height)
     log_width = cv2.blur(far["log_width_px"], (15, 15))
     far_trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)

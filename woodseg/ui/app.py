@@ -70,16 +70,12 @@ def _follow_link(page: gr.Blocks, bench: Workbench) -> None:
             if link.get("example") not in [str(n + 1) for n in range(len(EXAMPLES[bench.task]))]:
                 return {bench.model: model}
             bench.open_example(session, int(link["example"]) - 1, model)
-            return {
-                bench.model: model,
-                bench.table_file: bench.write_table(session),
-                **bench.show(session),
-            }
+            return {bench.model: model, **bench.show(session), **bench.show_measures(session)}
 
     page.load(
         follow,
         bench.session,
-        [bench.model, bench.table_file, *bench.shown],
+        [bench.model, *bench.shown, *bench.measures],
         show_progress="hidden",
         concurrency_limit=2,
         **HIDDEN,

@@ -34,8 +34,8 @@ class Layout(ABC):
             with gr.Column(scale=3):
                 self._lay_out_view()
         with gr.Column(visible=False) as self.figures:
-            self.shown: list[Any] = self.lay_out_figures()
-        self.shown += [self.session, self.status, self.view, self.comparison, self.figures]
+            self.measures: list[Any] = [self.table_file, self.figures, *self.lay_out_figures()]
+        self.shown: list[Any] = [self.session, self.status, self.view, self.comparison]
         self.shown += [self.controls, self.scale, self.use_tag, self.files]
         self.shown += [self.toolbar, self.zoom, self.slices, self.finish]
 

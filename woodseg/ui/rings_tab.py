@@ -61,12 +61,12 @@ class RingsTab(Workbench):
             self.plot,
             self.ring_table,
             self.by_height,
-            self.last_year,
             self.next_doubtful,
             self.reverse,
         ]
 
     def _wire(self) -> None:
+        self.shown.append(self.last_year)
         super()._wire()
         self.on(self.last_year.submit, self._date, [self.last_year])
         self.on(self.last_year.blur, self._date, [self.last_year])

@@ -62,7 +62,7 @@ class Workbench(Layout):
         inputs: Sequence[Any] = (),
         heavy: bool = False,
     ) -> None:
-        """Call `action(session, *inputs)`, then show the outcome and renew the table's download."""
+        """Call `action(session, *inputs)`, then show the picture, and after it the figures."""
 
         def handle(session: Session, event: gr.EventData, *values: Any) -> Updates:
             with explaining():
@@ -76,7 +76,7 @@ class Workbench(Layout):
             else {"show_progress": "hidden", "concurrency_limit": 4}
         )
         trigger(handle, [self.session, *inputs], self.shown, **HIDDEN, **options).success(
-            self.write_table, self.session, self.table_file, show_progress="hidden", **HIDDEN
+            self.show_measures, self.session, self.measures, show_progress="hidden", **HIDDEN
         )
 
     def _wire(self) -> None:
@@ -180,19 +180,19 @@ class Workbench(Layout):
             # An export from before an edit is never offered.
             self.files: gr.update(value=None, visible=False),
             **dict.fromkeys((self.controls, self.toolbar), gr.update(visible=True)),
-            self.figures: gr.update(visible=len(result) > 0),
-            **(self.show_figures(session) if len(result) else {}),
         }
 
     def table(self, session: Session) -> Any:
         return session.result.table
 
-    def write_table(self, session: Session) -> str:
+    def show_measures(self, session: Session) -> Updates:
         path = (
             session.new_folder("table") / f"{safe_name(session.result.image.name)}_{self.task}.csv"
         )
         write_csv(path, self.table(session))
-        return str(path)
+        found = len(session.result) > 0
+        figures = self.show_figures(session) if found else {}
+        return {self.table_file: str(path), self.figures: gr.update(visible=found), **figures}
 
     def _export(self, session: Session) -> Any:
         with explaining():
