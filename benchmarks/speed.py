@@ -25,6 +25,7 @@ from woodseg.batch.run import Settings, run_jobs
 from woodseg.hardware import best_device
 from woodseg.model import Model
 from woodseg.networks.config import make_config
+from woodseg.results.collection import Collection
 from woodseg.rings.edit import add_ring, remove_ring
 from woodseg.runtime import Runtime, Tile
 from woodseg.ui.session import Session
@@ -60,12 +61,11 @@ def everyday(options: Namespace, folder: Path) -> None:
     print(f"woodseg --help: {help_s / torch_import:.2f} of import torch")
 
     rings, session = woodseg.find_rings(files["rings"]), Session()
-    session.start(
-        [fewer := remove_ring(rings, point := rings.boundaries[len(rings) // 2, 0])], [None]
-    )
+    point = rings.boundaries[len(rings) // 2, 0]
+    session.start(Collection.of(fewer := remove_ring(rings, point)))
 
     def edit() -> object:
-        session.push(add_ring(fewer, point))
+        session.change(lambda _: add_ring(fewer, point))
         return session.result.table, session.pictures([])
 
     print(

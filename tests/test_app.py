@@ -1,6 +1,7 @@
 """The app in Chromium, as a visitor uses it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import gradio_client
 import numpy as np
@@ -13,6 +14,7 @@ from test_leaderboard import masks_zip
 from leaderboard.benchmark import datasets
 from woodseg import WoodsegError
 from woodseg.formats.tucson import read_rwl
+from woodseg.results.collection import Collection
 from woodseg.ui.service import Service
 from woodseg.ui.session import Session
 
@@ -135,20 +137,51 @@ def test_a_link_opens_an_example_and_bad_files_are_explained(visit, tmp_path):
     expect(page.locator("#rings-status")).to_contain_text("no rings found")
 
 
-def test_a_stack_has_a_slider(visit, disc, tmp_path):
+def test_a_download_has_what_was_just_typed_and_the_plot_follows(visit, disc_file, rings):
     page = visit()
-    upload(
-        page,
-        "rings",
-        *(
-            save_dicom(tmp_path / f"s{n}.dcm", disc.image.pixels[..., 1], height_mm=n)
-            for n in (1, 2)
-        ),
-    )
-    expect(page.locator("#rings-status")).to_contain_text("DICOM pixel spacing")
+    upload(page, "rings", disc_file)
+    plot = page.locator("#rings-plot img")
+    in_pixels = plot.get_attribute("src")
+    visible(page, "textbox", "Scale").fill("2 mm")
+    visible(page, "textbox", "Year of the outermost ring").fill("1999")
+    with page.expect_download() as pending:
+        visible(page, "button", "Download the table").click()
+    table = pd.read_csv(pending.value.path())
+    assert pending.value.suggested_filename == "disc_rings.csv"
+    assert table["width_mm"].tolist() == pytest.approx(rings.table["width_mm"] * 4, rel=1e-3)
+    assert table["year"].max() == 1999
+    expect(plot).not_to_have_attribute("src", in_pixels)
+
+
+def test_a_stack_is_exported_and_reopened_whole(visit, disc, rings, tmp_path):
+    page = visit()
+    status, grey = page.locator("#rings-status"), disc.image.pixels[..., 1]
+    upload(page, "rings", *(save_dicom(tmp_path / f"s{n}.dcm", grey, height_mm=n) for n in (1, 2)))
+    expect(status).to_contain_text("DICOM pixel spacing")
+    visible(page, "radio", "Remove ring").check()
+    click_at(page, "rings", rings.boundaries[4, 0], 512)
+    expect(status).to_contain_text("Edits: 1")
     visible(page, "slider", "Slice").press("ArrowRight")
-    expect(page.locator("#rings-status")).to_contain_text("s2:")
-    expect(page.get_by_text("By height")).to_be_visible()
+    expect(status).to_contain_text("s2:")
+    visible(page, "button", "Export all files").click()
+    saved = download(page, page.locator("a[download='s1.zip']")).rename(tmp_path / "s1.zip")
+
+    other = visit()
+    upload(other, "rings", saved)
+    expect(other.locator("#rings-status")).to_contain_text("Edits: 1")
+    expect(other.get_by_text("By height")).to_be_visible()
+    visible(other, "slider", "Slice").press("ArrowRight")
+    expect(other.locator("#rings-status")).to_contain_text("s2:")
+
+
+@pytest.mark.parametrize(("heights_mm", "years"), [((0, 5), [1900, 1900]), ((), [1900, 2020])])
+def test_only_a_stack_shares_its_date_and_undo_takes_all_of_it_back(rings, heights_mm, years):
+    session = Session()
+    session.start(Collection("two", (rings, rings), heights_mm))
+    session.change(lambda result: replace(result, last_year=1900), whole_stack=True)
+    assert [result.last_year for result in session.work.results] == years
+    session.undo()
+    assert [result.last_year for result in session.work.results] == [2020, 2020]
 
 
 def test_a_batch(visit, disc_file, tmp_path):
@@ -159,6 +192,9 @@ def test_a_batch(visit, disc_file, tmp_path):
     visible(page, "button", "Measure all").click()
     expect(page.locator("#batch-log")).to_contain_text("bad.png: not a PNG")
     assert len(pd.read_csv(download(page, page.locator("a[download='all_rings.csv']")))) == 12
+    saved = download(page, page.locator("a[download='rings.zip']")).rename(tmp_path / "rings.zip")
+    upload(other := visit(), "rings", saved)
+    expect(other.locator("#rings-status")).to_contain_text("disc: 12 rings")
 
 
 def test_a_submission_becomes_a_row_and_its_markup_stays_text(visit, tmp_path):
@@ -191,7 +227,7 @@ def test_sixteen_api_visitors_at_once(url, disc_file):
 
 def test_a_closed_session_leaves_no_files(rings):
     session = Session()
-    session.start([rings], [None])
+    session.start(Collection.of(rings))
     folder = session.new_folder("export").parent
     session.pictures([])
     session.close()

@@ -201,3 +201,14 @@ def test_a_doubtful_sheet_names_the_cause(inputs, tmp_path, rows, cause):
     (tmp_path / "sheet.csv").write_text(f"file,scale,last year\n{rows}\n")
     with pytest.raises(WoodsegError, match=cause):
         plan_jobs([inputs], read_sheet(tmp_path / "sheet.csv"))
+
+
+def test_a_rerun_brings_tables_up_to_date_with_labelme_and_keeps_its_file(disc_file, tmp_path):
+    words = ["rings", str(disc_file), "--out", str(tmp_path)]
+    assert main(words) == 0
+    document = json.loads((path := tmp_path / "disc/rings.json").read_text())
+    del document["shapes"][3]
+    path.write_text(drawn := json.dumps(document, indent=1))
+    assert main(words) == 0
+    assert len(pd.read_csv(tmp_path / "disc/rings.csv")) == 11
+    assert path.read_text() == drawn

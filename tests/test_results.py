@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +9,14 @@ import PIL.Image
 import pytest
 from samples import save
 
+import woodseg
 from woodseg import WoodsegError, find_rings, open_result
 from woodseg.cells import edit as cell_edit
 from woodseg.cli import main
 from woodseg.datasets.parquet import open_dataset
 from woodseg.formats.coorecorder import read_pos
 from woodseg.formats.tucson import read_rwl
+from woodseg.results.reopen import unpacked
 from woodseg.rings import edit
 
 
@@ -119,3 +122,32 @@ def test_corrected_results_become_a_dataset(corrected, tmp_path):
         ["T3"],
     ]
     assert len(splits[0][0].boundaries) == len(corrected.boundaries)
+
+
+def test_radii_and_the_report_outlive_reopening(rings, tmp_path):
+    replace(rings, bearings_deg=(90,)).save(tmp_path, report=True)
+    edit.remove_ring(open_result(tmp_path), rings.boundaries[3, 0]).save(tmp_path)
+    assert pd.read_csv(tmp_path / "rings.csv")["width_mm_at_90"].count() == len(rings) - 1
+    assert (tmp_path / "report.pdf").exists()
+
+
+def test_our_labelme_file_alone_keeps_scale_date_and_marks(rings, tmp_path):
+    doubted = replace(rings, confidence=np.where(np.arange(len(rings)) == 2, 0.4, 0.9))
+    (marked := edit.mark_absent(doubted, rings.boundaries[5, 0])).save(tmp_path)
+    table = open_result(tmp_path / "rings.json", rings.image.pixels).table
+    columns = ["year", "width_mm", "doubtful", "absent"]
+    pd.testing.assert_frame_equal(table[columns], marked.table[columns], atol=0.01)
+
+
+def test_a_zip_unpacks_only_inside_its_folder(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("../../up.txt", "a")
+        archive.writestr("/root/b.txt", "b")
+    with unpacked(tmp_path / "a.zip", 1000) as root:
+        assert sorted(path.name for path in root.rglob("*.txt")) == ["b.txt", "up.txt"]
+
+
+def test_a_drawn_path_can_be_measured_by_hand_where_nothing_is_found():
+    blank = woodseg.find_rings(np.full((80, 400, 3), 150, np.uint8), path=[(10, 40), (390, 40)])
+    by_hand = edit.add_ring(edit.add_ring(blank, (100, 40)), (160, 40))
+    assert by_hand.table["width_px"][1] == pytest.approx(60, abs=3)

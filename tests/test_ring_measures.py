@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from samples import REAL, circles, needs_real_wood
 
 from woodseg import Scale, WoodsegError
-from woodseg.formats.labelme import read_lines, rings_from_lines
+from woodseg.formats.labelme import read_drawing, rings_from_lines
 from woodseg.images import Image
 from woodseg.maps import Maps, Window
 from woodseg.rings import edit, measure
@@ -143,7 +143,7 @@ def test_areas_and_perimeters_agree_with_the_authors(name, pith, px_per_mm):
     image = Image(
         np.broadcast_to(np.uint8(0), (4000, 4000, 3)), scale=Scale.of(1 / px_per_mm, "mm")
     )
-    lines = read_lines(REAL / f"rings/traced/{name}.json")[0]
+    lines = read_drawing(REAL / f"rings/traced/{name}.json")[0]
     ours = rings_from_lines(lines, np.array(pith, float), image, "").table
     theirs = pd.read_csv(REAL / f"rings/traced/{name}_measurements.csv")[1:]
     assert ours["area_mm2"].cumsum().tolist() == pytest.approx(

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pandas as pd
+import psutil
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -88,35 +89,28 @@ def test_two_processes_draw_different_crops():
 
 def test_two_processes_train_together_and_resume(tmp_path):
     def launch():
-        words = [
-            "-m",
-            "woodseg",
-            "train",
-            "cellnet-cells",
+        launcher = "-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port"
+        command = "-m woodseg train cellnet-cells --steps 30 --validate-every 10"
+        on_loopback = {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"}
+        return python(
+            *launcher.split(),
+            free_port(),
+            *command.split(),
             *SMALL,
-            "--steps",
-            "30",
-            "--validate-every",
-            "10",
-        ]
-        shared = {
-            "WORLD_SIZE": "2",
-            "MASTER_ADDR": "127.0.0.1",
-            "MASTER_PORT": str(free_port()),
-            "OMP_NUM_THREADS": "1",
-            "GLOO_SOCKET_IFNAME": "lo",
-        }
-        return [
-            python(*words, "--out", tmp_path, RANK=rank, LOCAL_RANK=rank, **shared) for rank in "01"
-        ]
+            "--out",
+            tmp_path,
+            **on_loopback,
+        )
 
-    processes = launch()
+    launcher = launch()
     wait_until((tmp_path / "curves.csv").exists)
-    for process in processes:
+    trainers = psutil.Process(launcher.pid).children()
+    assert len(trainers) == 2
+    for process in trainers:
         process.kill()
-        process.wait()
+    launcher.wait()
     assert pd.read_csv(tmp_path / "curves.csv")["step"].max() < 30
-    assert [process.wait() for process in launch()] == [0, 0]
+    assert launch().wait() == 0
     assert pd.read_csv(tmp_path / "curves.csv")["step"].tolist() == [10, 20, 30]
 
 

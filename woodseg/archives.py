@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from woodseg.errors import WoodsegError
+from woodseg.files import safe_name
 
 MOST_MEMBERS = 20_000
 
 
-def members(path: Path, most_bytes: int) -> Iterator[tuple[str, bytes]]:
-    """Each file's bare name and content. Refuses, before unpacking, a zip that is too large."""
+def members(path: Path, most_bytes: int, folders: bool = False) -> Iterator[tuple[str, bytes]]:
+    """Each file's name and content. Refuses, before unpacking, a zip that is too large.
+
+    The name is bare unless `folders` is set. Either way, it cannot lead out of a folder.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             entries = archive.infolist()
@@ -22,9 +26,10 @@ def members(path: Path, most_bytes: int) -> Iterator[tuple[str, bytes]]:
                 raise WoodsegError(f"the zip holds more than {MOST_MEMBERS} files")
             seen = set()
             for entry in entries:
-                name = PurePosixPath(entry.filename.replace("\\", "/")).name
-                if entry.is_dir() or name[:1] in ("", "."):
+                inside = PurePosixPath(entry.filename.replace("\\", "/"))
+                if entry.is_dir() or inside.name[:1] in ("", "."):
                     continue
+                name = "/".join(map(safe_name, inside.parts)) if folders else inside.name
                 if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise WoodsegError("the zip must use ordinary (deflate) compression")
                 if name in seen:

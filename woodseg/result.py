@@ -2,12 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from woodseg import __version__
 from woodseg.images import Image
 from woodseg.scale import Scale
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -27,6 +31,10 @@ class Result(ABC):
     @property
     @abstractmethod
     def headline(self) -> str: ...
+
+    @cached_property
+    @abstractmethod
+    def table(self) -> "pd.DataFrame": ...
 
     def __repr__(self) -> str:
         return f"<{self.image.name}: {self.headline}. {self.image.scale_note}>"

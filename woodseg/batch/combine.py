@@ -12,7 +12,7 @@ from woodseg.batch.plan import Outcome
 from woodseg.files import write_image
 from woodseg.formats.tables import write_csv
 from woodseg.images.stacks import CONTACT_SHEET
-from woodseg.results.export import table_series, write_series
+from woodseg.results.combined import BY_HEIGHT_FILE, combined_part, height_row, write_combined
 from woodseg.results.reopen import open_result
 from woodseg.results.store import changed_files
 
@@ -33,46 +33,23 @@ def combine(outcomes: Sequence[Outcome], task: str, out: Path) -> pd.DataFrame:
     )
     write_csv(out / "batch.csv", log)
     tables = [(outcome.job, _table(outcome, task)) for outcome in outcomes if outcome.folder]
-    tables = [(job, table) for job, table in tables if len(table)]
-    if tables:
-        whole = pd.concat(table.assign(id=job.name)[["id", *table]] for job, table in tables)
-        write_csv(out / f"all_{task}.csv", whole)
-    if task == "rings":
-        series = [
-            s for job, table in tables if "width_mm" in table for s in table_series(job.name, table)
-        ]
-        if series:
-            write_series(out, "all_rings", series)
-        if slices := [
-            (job.stack, job.source.height_mm, job.folder.name, t) for job, t in tables if job.stack
-        ]:
-            rows = [
-                {"id": name, "slice": int(n), "height_mm": h, **stem_profile(t)}
-                for name, h, n, t in slices
-            ]
-            write_csv(out / "by_height.csv", pd.DataFrame(rows))
+    write_combined(out, task, [(job.name, table) for job, table in tables])
+    slices = [
+        height_row(job.stack, int(job.folder.name), job.source.height_mm, table)
+        for job, table in tables
+        if job.stack and task == "rings"
+    ]
+    if slices:
+        write_csv(out / BY_HEIGHT_FILE, pd.DataFrame(slices))
     _write_contact_sheet([outcome for outcome in outcomes if outcome.folder], out / CONTACT_SHEET)
     return log
 
 
 def _table(outcome: Outcome, task: str) -> pd.DataFrame:
     assert outcome.folder
-    name = "rings.csv" if task == "rings" else "summary.csv"
-    if outcome.status == "kept" and changed_files(outcome.folder):
-        # Corrected in another program, so the saved table is out of date.
-        return getattr(open_result(outcome.folder), "table" if task == "rings" else "summary")
-    return pd.read_csv(outcome.folder / name)
-
-
-def stem_profile(table: pd.DataFrame) -> dict[str, float]:
-    """One slice's row in the table by height, from its ring table."""
-    widths = {name: table[name] for name in table if name in ("width_mm", "width_px")}
-    return {
-        "rings": len(table),
-        "doubtful": int(table["doubtful"].sum()),
-        **{f"mean_{name}": column.mean() for name, column in widths.items()},
-        **{name.replace("width", "radius"): column.sum() for name, column in widths.items()},
-    }
+    if outcome.status == "kept" and changed_files(outcome.folder):  # such as by a spreadsheet
+        return combined_part(open_result(outcome.folder))
+    return pd.read_csv(outcome.folder / ("rings.csv" if task == "rings" else "summary.csv"))
 
 
 def _write_contact_sheet(outcomes: Sequence[Outcome], path: Path) -> None:

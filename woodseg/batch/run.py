@@ -16,10 +16,12 @@ from woodseg.batch.plan import Job, Outcome
 from woodseg.errors import WoodsegError, reading
 from woodseg.files import remove_abandoned_drafts, sha256
 from woodseg.hardware import best_device
+from woodseg.hub import DEFAULT_MODELS
 from woodseg.images import MAX_PIXELS
 from woodseg.model import Model, model_for
 from woodseg.result import Result
 from woodseg.results.export import write_folder
+from woodseg.results.reopen import open_result
 from woodseg.results.store import SUMMARY_FILE, changed_files, read_summary
 from woodseg.scale import Scale
 
@@ -47,6 +49,12 @@ def run_jobs(
     """Outcomes in the order of the jobs. `scheduler` is the address of a Dask cluster."""
     _model(settings)  # a bad model fails once, not for every image
     remove_abandoned_drafts(out)
+    if (
+        settings.model
+        and settings.model not in DEFAULT_MODELS.values()
+        and Path(settings.model).is_dir()
+    ):
+        settings = replace(settings, model=str(Path(settings.model).absolute()))  # for a cluster
     run = partial(run_job, settings=settings, out=out.absolute())
     if scheduler:
         yield from map_on_cluster(run, jobs, scheduler)
@@ -88,7 +96,7 @@ def _run(job: Job, settings: Settings, out: Path) -> Outcome:
     wanted = repr((job.name, _model(settings).name, *astuple(settings)[2:-1]))
     folder, earlier = _folder_for(out / job.folder, source)
     if earlier and (earlier["edits"] or changed_files(folder)):
-        return Outcome(job, "kept", f"{earlier['headline']}; corrected, so left as it is", folder)
+        return Outcome(job, "kept", _keep(folder, earlier["origin"]["settings"] == wanted), folder)
     if (
         earlier
         and earlier["origin"]["settings"] == wanted
@@ -103,14 +111,24 @@ def _run(job: Job, settings: Settings, out: Path) -> Outcome:
     image = replace(image, name=job.name, scale=scale or image.scale)
     result: Result
     if settings.task == "rings":
-        result = woodseg.find_rings(
+        rings = woodseg.find_rings(
             image, last_year=settings.last_year, model=_model(settings), reverse=settings.reverse
         )
+        result = replace(rings, bearings_deg=settings.bearings_deg)
     else:
         result = woodseg.find_cells(image, model=_model(settings))
     result = replace(result, origin={"source": source, "settings": wanted})
-    write_folder(result, folder, settings.report, settings.bearings_deg)
+    write_folder(result, folder, settings.report)
     return Outcome(job, "done", f"{result.headline}. {image.scale_note}", folder)
+
+
+def _keep(folder: Path, same_settings: bool) -> str:
+    """Bring a corrected result's tables up to date with what was drawn in another program."""
+    changed, summary = changed_files(folder), read_summary(folder)
+    if changed & {"rings.json" if summary["task"] == "rings" else "mask.png"}:
+        write_folder(open_result(folder), folder, keep=changed)
+    unused = "" if same_settings else ", with its own scale and settings"
+    return f"{read_summary(folder)['headline']}; corrected, so kept{unused}"
 
 
 def _model(settings: Settings) -> Model:

@@ -50,7 +50,7 @@ def convert(
     order = sorted(set(groups.values()), key=lambda group: hashlib.sha256(group.encode()).digest())
     if len(order) < 3:
         raise WoodsegError(
-            f"{source} has labels for {len(order)} trees or slides; three splits need three"
+            f"three splits need labels for three trees or slides, and {source} has {len(order)}"
         )
     held = max(round(0.15 * len(order)), 1)
     splits = {
@@ -84,7 +84,9 @@ def _labelled(source: Path, task: str) -> Iterator[tuple[str, Callable[[], Row]]
         if not path.parent.name.startswith(".")
     ]
     for folder in results:
-        if read_summary(folder)["task"] == task:
+        summary = read_summary(folder)
+        # Where nothing was found, an empty mask would teach that there is nothing to find.
+        if summary["task"] == task and not summary["headline"].endswith(" found"):
             yield (
                 "-".join(folder.relative_to(source).parts) or folder.name,
                 partial(_saved_row, folder),

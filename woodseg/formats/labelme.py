@@ -1,8 +1,9 @@
 """Labelme JSON: one shape for each ring's outer boundary, in the upright image's pixels."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from woodseg.errors import WoodsegError, reading
 from woodseg.images import Image
 from woodseg.rings.measure import MOST_UNSEEN
 from woodseg.rings.rays import Fan, Rays, Transect, as_distances
-from woodseg.rings.result import Rings
+from woodseg.rings.result import MOST_ABSENT_RINGS, Rings
+from woodseg.scale import Scale, parse_year
 
 IMPORT_RAYS = 1440
 
@@ -18,16 +20,14 @@ IMPORT_RAYS = 1440
 def labelme_document(rings: Rings, image_path: str) -> dict[str, Any]:
     numbers = rings.table["year" if rings.last_year is not None else "ring"][~rings.table["absent"]]
     shapes = []
-    for number, line, seen, doubtful in zip(
-        numbers, rings.boundaries, rings.in_frame, rings.doubtful, strict=True
+    for index, (number, line, seen) in enumerate(
+        zip(numbers, rings.boundaries, rings.in_frame, strict=True)
     ):
         closed = rings.is_disc and seen.mean() >= 1 - MOST_UNSEEN
         points = line if closed or not rings.is_disc else _longest_run(line, seen)
-        shapes.append(
-            _shape(
-                str(number), points, "polygon" if closed else "linestrip", doubtful=bool(doubtful)
-            )
-        )
+        kind, doubtful = "polygon" if closed else "linestrip", bool(rings.doubtful[index])
+        shape = _shape(str(number), points, kind, doubtful=doubtful)
+        shapes.append(shape | {"absent_before": int(rings.absent_before[index])})
     if rings.pith_xy is not None:
         shapes.append(_shape("pith", rings.pith_xy[None], "point"))
     height, width = rings.image.pixels.shape[:2]
@@ -39,7 +39,7 @@ def labelme_document(rings: Rings, image_path: str) -> dict[str, Any]:
         "imageData": None,
         "imageHeight": height,
         "imageWidth": width,
-        "woodseg": rings.provenance,
+        "woodseg": rings.provenance | {"last_year": rings.last_year},
     }
 
 
@@ -60,13 +60,19 @@ def _longest_run(line: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return line[longest] if len(longest) > 1 else line
 
 
-def read_lines(path: Path) -> tuple[list[np.ndarray], np.ndarray | None, dict[str, Any]]:
-    """The ring boundaries, the pith if one is marked, and the whole document."""
+class Drawing(NamedTuple):
+    lines: list[np.ndarray]  # the ring boundaries
+    shapes: list[dict[str, Any]]  # the one that each came from
+    pith_xy: np.ndarray | None
+    document: dict[str, Any]
+
+
+def read_drawing(path: Path) -> Drawing:
     with reading(path):
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
             raise WoodsegError("not a Labelme file: it has no list of shapes")
-        lines = []
+        lines, shapes = [], []
         pith_xy = np.array(document["center"], float)[::-1] if document.get("center") else None
         for number, shape in enumerate(document["shapes"], 1):
             label, kind = (
@@ -79,16 +85,19 @@ def read_lines(path: Path) -> tuple[list[np.ndarray], np.ndarray | None, dict[st
             if label.startswith("pith"):
                 pith_xy = points.mean(0)
             elif kind in ("polygon", "linestrip", "line") and len(points) > 1:
-                lines += [] if label.startswith("bark") else [points]
+                if not label.startswith("bark"):
+                    lines.append(points)
+                    shapes.append(shape)
             elif kind != "point":
                 raise WoodsegError(f"shape {number} is a {kind}, not a polygon or a linestrip")
         if not lines:
             raise WoodsegError("no shape in it is a ring boundary")
-    return lines, pith_xy, document
+    return Drawing(lines, shapes, pith_xy, document)
 
 
 def read_labelme(path: Path, image: Image) -> Rings:
-    lines, pith_xy, document = read_lines(path)
+    """From woodseg's own files, this also takes the scale, the date and each ring's marks."""
+    lines, shapes, pith_xy, document = read_drawing(path)
     height, width = image.pixels.shape[:2]
     drawn_on = [document.get("imageWidth") or width, document.get("imageHeight") or height]
     with reading(path):
@@ -97,11 +106,25 @@ def read_labelme(path: Path, image: Image) -> Rings:
             raise WoodsegError(
                 f"it was drawn on an image of {size}, but this one is {width} x {height}"
             )
-        return rings_from_lines(lines, pith_xy, image, f"imported from {path.name}")
+        ours = document.get("woodseg") or {}
+        if ours.get("scale") and not image.scale:
+            image = replace(image, scale=Scale(**ours["scale"]))
+        doubtful = [(shape.get("flags") or {}).get("doubtful") is True for shape in shapes]
+        absent = [int(shape.get("absent_before") or 0) for shape in shapes]
+        if not all(0 <= count < MOST_ABSENT_RINGS for count in absent):
+            raise WoodsegError(f"absent_before must be from 0 to {MOST_ABSENT_RINGS - 1}")
+        marks = {"confidence": np.where(doubtful, 0.5, 1), "absent_before": np.array(absent)}
+        rings = rings_from_lines(lines, pith_xy, image, f"imported from {path.name}", **marks)
+        year = ours.get("last_year")
+        return replace(rings, last_year=None if year is None else parse_year(str(year)))
 
 
 def rings_from_lines(
-    lines: list[np.ndarray], pith_xy: np.ndarray | None, image: Image, origin: str
+    lines: list[np.ndarray],
+    pith_xy: np.ndarray | None,
+    image: Image,
+    origin: str,
+    **by_line: np.ndarray,
 ) -> Rings:
     """Lines that go round one point are a disc. Others are a core, in order from its pith end."""
     innermost = min(lines, key=lambda line: np.ptp(line, axis=0).sum())
@@ -112,12 +135,9 @@ def rings_from_lines(
             raise WoodsegError("the pith lies outside the innermost ring")
         rays = _transect_through(lines, pith_xy)
     distances_px = as_distances(rays, lines)
-    return Rings(
-        image=image,
-        model=origin,
-        rays=rays,
-        distances_px=distances_px[np.argsort(distances_px.mean(1))],
-    )
+    order = np.argsort(distances_px.mean(1))
+    fields: dict[str, Any] = {name: values[order] for name, values in by_line.items()}
+    return Rings(image=image, model=origin, rays=rays, distances_px=distances_px[order], **fields)
 
 
 def _goes_round(line: np.ndarray, centre: np.ndarray) -> bool:

@@ -34,7 +34,7 @@ class Image:
             case []:
                 return self
             case [("tag", _)] if self.dpi_tag is None:
-                raise WoodsegError(f"{self.name}: the file has no dpi tag")
+                raise WoodsegError("the file has no dpi tag")
             case [("tag", _)]:
                 return replace(self, scale=self.dpi_tag)
             case [(value, unit)]:

@@ -1,7 +1,7 @@
 """A result as a folder of files."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,15 +27,12 @@ COPIED_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 
 
 def write_folder(
-    result: Result,
-    folder: Path,
-    report: bool = False,
-    bearings_deg: Sequence[float] = (),
+    result: Result, folder: Path, report: bool = False, keep: Collection[str] = ()
 ) -> None:
     """All the files or none. Replaces an earlier result, but keeps files that it did not write.
 
     Args:
-        bearings_deg: Radii of a disc to give widths along, besides the ring means.
+        keep: Names of the earlier result's files that stay as they are too.
     """
     if folder.is_dir() and any(folder.iterdir()) and not (folder / SUMMARY_FILE).exists():
         raise WoodsegError(f"{folder} already holds other files: choose a new or empty folder")
@@ -46,13 +43,15 @@ def write_folder(
             draft / "overlay.jpg", overlay(result, fitting(result.image.pixels.shape, 1100, 4000))
         )
         if isinstance(result, Rings):
-            _write_rings(result, draft, image_file, bearings_deg)
+            _write_rings(result, draft, image_file)
         elif isinstance(result, Cells):
             _write_cells(result, draft)
-        if report:
+        if report or (folder / "report.pdf").exists():
             from woodseg.results.report import write_report
 
             write_report(draft / "report.pdf", result)
+        for name in keep:
+            shutil.copyfile(folder / name, draft / name)
         store(result, draft, image_file)
         if folder.is_dir():
             _keep_foreign_files(folder, draft)
@@ -73,20 +72,17 @@ def _write_image(result: Result, folder: Path) -> str:
     return "image.png"
 
 
-def _write_rings(
-    rings: Rings, folder: Path, image_file: str, bearings_deg: Sequence[float]
-) -> None:
+def _write_rings(rings: Rings, folder: Path, image_file: str) -> None:
     write_json(folder / "rings.json", labelme_document(rings, image_file), indent=None)
-    table = rings.table_with(*bearings_deg)
-    write_csv(folder / "rings.csv", table)
+    write_csv(folder / "rings.csv", rings.table)
     write_image(
         folder / "mask.png",
         boundary_mask(rings.boundaries, rings.is_disc, rings.image.pixels.shape),
     )
     write_image(folder / "labels.png", ring_labels(rings))
     if rings.image.scale and len(rings):
-        write_series(folder, "rings", table_series(rings.image.name, table))
-        bearing_deg = bearings_deg[0] if bearings_deg else 0
+        write_series(folder, "rings", table_series(rings.image.name, rings.table))
+        bearing_deg = next(iter(rings.bearings_deg), 0)
         (folder / "rings.pos").write_bytes(pos_text(rings, image_file, bearing_deg).encode())
 
 

@@ -1,6 +1,8 @@
 """Opening a saved result, or another program's rings."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,10 +31,11 @@ def open_result(
         case _ if path.is_dir():
             return _open_folder(path, max_pixels)
         case ".zip":
-            with tempfile.TemporaryDirectory() as scratch, reading(path):
-                for name, content in members(path, 4 * max_pixels):
-                    (Path(scratch) / name).write_bytes(content)
-                return _open_folder(Path(scratch), max_pixels)
+            with unpacked(path, max_pixels) as root:
+                first, *others = result_folders(root)
+                if others:
+                    raise WoodsegError("it holds several results: unpack it and open one folder")
+                return _open_folder(first, max_pixels)
         case ".json" if image is None and (path.parent / SUMMARY_FILE).exists():
             return _open_folder(path.parent, max_pixels)
         case ".json" | ".pos" if image is None:
@@ -41,6 +44,21 @@ def open_result(
             read = read_labelme if suffix == ".json" else _open_pos
             return read(path, read_image(image, max_pixels=max_pixels))
     raise WoodsegError(f"{path.name}: not a result's folder or zip, a Labelme file or a .pos file")
+
+
+@contextmanager
+def unpacked(path: Path, max_pixels: int) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch, reading(path):
+        for name, content in members(path, 4 * max_pixels, folders=True):
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).write_bytes(content)
+        yield Path(scratch)
+
+
+def result_folders(root: Path) -> list[Path]:
+    if not (folders := sorted(path.parent for path in root.rglob(SUMMARY_FILE))):
+        raise WoodsegError(f"not a woodseg result: it has no {SUMMARY_FILE}")
+    return folders
 
 
 def _open_pos(path: Path, image: Image) -> Rings:
@@ -63,7 +81,11 @@ def _open_folder(folder: Path, max_pixels: int) -> Result:
             drawn, model=result.model, edits=result.edits, absent_before=_absent(result, drawn)
         )
         return drawn.edited(
-            "edit rings.json", last_year=result.last_year, maps=result.maps, origin=result.origin
+            "edit rings.json",
+            **{
+                name: getattr(result, name)
+                for name in ("last_year", "bearings_deg", "maps", "origin")
+            },
         )
     if isinstance(result, Cells) and "mask.png" in changed:
         with reading(folder / "mask.png"):
@@ -78,7 +100,7 @@ def _open_folder(folder: Path, max_pixels: int) -> Result:
 
 
 def _absent(before: Rings, after: Rings) -> np.ndarray:
-    """Labelme has no place for absent rings, so they go to the boundary nearest their old one."""
+    """Each goes to the boundary nearest its old one, which may have been drawn anew."""
     absent = np.zeros(len(after.distances_px), int)
     for index in np.flatnonzero(before.absent_before):
         _, distance_px = after.rays.locate(before.boundaries[index])

@@ -18,14 +18,13 @@ from woodseg.images.raster import read_values
 from woodseg.maps import Maps, Window
 from woodseg.result import Result
 from woodseg.rings.rays import Fan, Transect
-from woodseg.rings.result import Rings
+from woodseg.rings.result import MOST_ABSENT_RINGS, Rings
 from woodseg.scale import Scale
 from woodseg.tasks import KEPT_RING_MAPS
 
 FORMAT_VERSION = 1
 SUMMARY_FILE, ARRAYS_FILE, MAPS_FILE = "summary.json", "state.safetensors", "maps.png"
 RING_ARRAYS = ("distances_px", "confidence", "absent_before", "deducted_px")
-MOST_ABSENT_RINGS = 1000
 
 
 def store(result: Result, folder: Path, image_file: str) -> None:
@@ -38,6 +37,7 @@ def store(result: Result, folder: Path, image_file: str) -> None:
         state = {
             "task": "rings",
             "last_year": result.last_year,
+            "bearings_deg": result.bearings_deg,
             "window": maps and astuple(maps.window),
         }
         state["strip_px"] = None if isinstance(rays, Fan) else float(rays.width_px)
@@ -121,6 +121,7 @@ def _rings(
         if strip_px
         else Fan(arrays["rays_xy"], count),
         last_year=None if last_year is None else int(last_year),
+        bearings_deg=tuple(map(float, summary.get("bearings_deg", ()))),
         maps=maps,
     )
 

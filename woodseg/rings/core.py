@@ -80,7 +80,7 @@ def trace_core(
     )
     # Whatever it looks like, wood that more wood follows is not the end of the core.
     to_go = 0.9 - np.arange(unrolled.wood.shape[1]) * unrolled.step_px / length_px
-    edge = trace_edge(unrolled, np.clip(5 * to_go, 0, 0.45)[None])
+    edge = trace_edge(unrolled, np.clip(5 * to_go, 0, 1 if chosen else 0.45)[None])
     return Traced(maps, strip, *trace_rings(unrolled, edge))
 
 

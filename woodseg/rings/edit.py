@@ -125,7 +125,7 @@ def _place(xy: ArrayLike) -> str:
 def _locate(rings: Rings, xy: ArrayLike) -> tuple[int, float]:
     point = np.asarray(xy, float).reshape(1, 2)
     if not len(rings):
-        raise WoodsegError("there are no rings to edit")
+        raise WoodsegError("there are no rings to edit: draw a path across them first")
     if not ((point >= -1) & (point <= rings.image.pixels.shape[1::-1])).all():
         raise WoodsegError(f"{_place(xy)} is outside the image")
     [ray], [distance_px] = rings.rays.locate(point)

@@ -61,8 +61,8 @@ def find_rings(
     else:
         traced = trace_core(picture.pixels, found, look, path_xy, reverse)
     # The grain of a board also gives lines, but unlike a disc's they do not close.
-    least = CLEAREST_AT_LEAST if traced.rays.closed or path_xy is not None else CLEAREST_ON_A_CORE
-    if traced.confidence[:-1].max(initial=0) < least:
+    least = CLEAREST_AT_LEAST if traced.rays.closed else CLEAREST_ON_A_CORE
+    if path_xy is None and traced.confidence[:-1].max(initial=0) < least:
         return nothing
     return replace(nothing, **traced._asdict())
 

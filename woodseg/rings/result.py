@@ -13,6 +13,7 @@ from woodseg.rings import measure
 from woodseg.rings.rays import Fan, Rays, Transect, as_lines
 
 DOUBTFUL_BELOW = 0.55
+MOST_ABSENT_RINGS = 1000  # in a row
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -27,6 +28,8 @@ class Rings(Result):
     # What an imported file takes off each ring's width, for cracks and sideways jumps.
     deducted_px: np.ndarray = field(default_factory=lambda: np.zeros(0))
     last_year: int | None = None
+    # Radii of a disc that the table gives widths along, clockwise from the top of the image.
+    bearings_deg: tuple[float, ...] = ()
     maps: Maps | None = None
 
     def __post_init__(self) -> None:
@@ -79,7 +82,10 @@ class Rings(Result):
         lengths = {"width": width, "earlywood": width - latewood, "latewood": latewood, **measures}
         suffixes = {"area": f"_{self.unit}2", "eccentricity": ""}
         columns = {name + suffixes.get(name, f"_{self.unit}"): v for name, v in lengths.items()}
-        return self._by_year({**columns, "confidence": self.confidence, "doubtful": self.doubtful})
+        table = self._by_year({**columns, "confidence": self.confidence, "doubtful": self.doubtful})
+        if self.pith_xy is None or not self.bearings_deg:
+            return table
+        return table.join(self.along(*self.bearings_deg).filter(like="width"))
 
     def _measures(self) -> dict[str, np.ndarray]:
         points = self.boundaries * self._unit_xy
@@ -131,12 +137,6 @@ class Rings(Result):
                 self.in_frame[:, middle], width, np.nan
             )
         return self._by_year(columns)
-
-    def table_with(self, *bearings_deg: float) -> pd.DataFrame:
-        """The table and, for a disc, a column more for each radius."""
-        if self.pith_xy is None or not bearings_deg:
-            return self.table
-        return self.table.join(self.along(*bearings_deg).filter(like="width"))
 
     @property
     def distance_to_pith(self) -> float:

@@ -53,12 +53,12 @@ class Straightened:
         window = Window.over(shape, self.zoom * maps.window.zoom, _box(middle, reach_px))
         # The coarse grid reaches a step beyond the window, so that none of it is extrapolated.
         rows, columns = (side // GRID_STEP_PX + 3 for side in (window.height, window.width))
-        coarse = (np.dstack(np.mgrid[:rows, :columns][::-1]) - 0.5) * GRID_STEP_PX - 0.5
+        coarse = (np.indices((columns, rows)).T - 0.5) * GRID_STEP_PX - 0.5
         ray, along_px = self.path.locate(window.to_image(coarse.reshape(-1, 2)))
         xy = self.at(along_px)
         xy[:, 1] += (ray / (self.path.count - 1) - 0.5) * self.path.width_px * self.zoom
-        grid = maps.window.from_image(xy).reshape(rows, columns, 2).astype(np.float32)
-        grid = cv2.resize(grid, None, fx=GRID_STEP_PX, fy=GRID_STEP_PX)
+        sparse = maps.window.from_image(xy).reshape(rows, columns, 2).astype(np.float32)
+        grid = cv2.resize(sparse, None, fx=GRID_STEP_PX, fy=GRID_STEP_PX)
         grid = grid[GRID_STEP_PX:, GRID_STEP_PX:][: window.height, : window.width]
         return Maps(window, {name: remap(maps.planes[name], grid, outside=0) for name in names})
 

@@ -1,9 +1,8 @@
 """The Cells tab."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import gradio as gr
-import numpy as np
 import pandas as pd
 
 from woodseg.cells import edit
@@ -45,19 +44,13 @@ class CellsTab(Workbench):
     edits: ClassVar = {"Remove cell": edit.remove_cell, "Change class": edit.change_class}
     other_tools = ("Exclude a region",)
 
-    def lay_out_figures(self) -> list[Any]:
-        with gr.Row():
-            self.summary = gr.Dataframe(
-                interactive=False, show_label=False, max_height=640, elem_id="cells-summary"
-            )
-            with gr.Column():
-                self.histograms = {
-                    kind: gr.BarPlot(x="diameter", y="count", label=label, height=260)
-                    for kind, label in (("vessel", "Vessels"), ("fibre", "Fibres"))
-                }
-        return [self.summary, *self.histograms.values()]
+    def lay_out_tables(self) -> list[gr.Dataframe]:
+        self.summary = gr.Dataframe(
+            interactive=False, show_label=False, max_height=640, elem_id="cells-summary"
+        )
+        return [self.summary]
 
-    def show_figures(self, session: Session) -> Updates:
+    def show_tables(self, session: Session) -> Updates:
         cells: Cells = session.result
         figures = cells.summary.iloc[0]
         in_pixels = {"": "", "µm": "px", "mm²": "px²"}
@@ -71,24 +64,7 @@ class CellsTab(Workbench):
             for column, (words, unit) in MEASURES.items()
             if pd.notna(figures[column])
         ]
-        updates: Updates = {
-            self.summary: pd.DataFrame(rows, columns=["measure", "column", "value", "unit"])
-        }
-        for kind, plot in self.histograms.items():
-            diameters = cells.table["D"][(cells.table["CLASS"] == kind) & ~cells.table["CUT"]]
-            counts, edges = np.histogram(diameters, 20)
-            bars = pd.DataFrame(
-                {"diameter": [f"{d:.3g}" for d in (edges[1:] + edges[:-1]) / 2], "count": counts}
-            )
-            updates[plot] = gr.BarPlot(
-                bars,
-                x="diameter",
-                y="count",
-                sort=list(bars["diameter"]),
-                label=f"{kind.title()}s by lumen diameter ({cells.unit})",
-                visible=not diameters.empty,
-            )
-        return updates
+        return {self.summary: pd.DataFrame(rows, columns=["measure", "column", "value", "unit"])}
 
     def finish_points(self, session: Session, model: str) -> None:
-        session.push(edit.exclude_region(session.result, session.clicks))
+        session.change(lambda cells: edit.exclude_region(cells, session.clicks))

@@ -34,20 +34,22 @@ class Layout(ABC):
             with gr.Column(scale=3):
                 self._lay_out_view()
         with gr.Column(visible=False) as self.figures:
-            self.measures: list[Any] = [self.table_file, self.figures, *self.lay_out_figures()]
+            self.plot = gr.Plot(show_label=False, format="png", elem_id=f"{self.task}-plot")
+            self.measures: list[Any] = [self.figures, self.plot, *self.lay_out_tables()]
         self.shown: list[Any] = [self.session, self.status, self.view, self.comparison]
-        self.shown += [self.controls, self.scale, self.use_tag, self.files]
-        self.shown += [self.toolbar, self.zoom, self.slices, self.finish]
+        self.shown += [self.controls, self.use_tag, self.files, *self.settings]
+        self.shown += [self.toolbar, self.zoom, self.slices, self.finish, *self.buttons]
 
     @abstractmethod
-    def lay_out_figures(self) -> list[Any]:
-        """Make the plots and tables, and return every component that `show_figures` updates."""
+    def lay_out_tables(self) -> list[gr.Dataframe]: ...
 
-    def lay_out_settings(self) -> None:  # noqa: B027
+    def lay_out_settings(self) -> list[gr.Textbox]:
         """Settings beside the scale."""
+        return []
 
-    def lay_out_buttons(self) -> None:  # noqa: B027
+    def lay_out_buttons(self) -> list[gr.Button]:
         """Buttons beside Undo."""
+        return []
 
     def _lay_out_inputs(self) -> None:
         self.upload = gr.File(
@@ -71,8 +73,9 @@ class Layout(ABC):
                     max_lines=1,
                     info="Or pick the Ruler tool and click this far apart.",
                 )
-                self.lay_out_settings()
-            self.table_file = gr.DownloadButton("Download the table", variant="primary")
+                self.settings = [self.scale, *self.lay_out_settings()]
+            self.download = gr.Button("Download the table", variant="primary")
+            self.table_file = gr.File(visible=False)
             self.export = gr.Button("Export all files")
             self.files = gr.File(
                 label="The zip reopens here for more editing",
@@ -119,7 +122,7 @@ class Layout(ABC):
                 self.finish = gr.Button(
                     "Finish", size="md", min_width=70, variant="primary", visible=False
                 )
-                self.lay_out_buttons()
+                self.buttons = self.lay_out_buttons()
             self.slices = gr.Slider(1, 2, step=1, label="Slice", visible=False)
             with gr.Tab("Result"):
                 self.view = gr.Image(

@@ -1,13 +1,11 @@
 """The Rings tab."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import gradio as gr
 import numpy as np
-import pandas as pd
 
-from woodseg.batch.combine import stem_profile
 from woodseg.errors import WoodsegError
 from woodseg.rings import edit
 from woodseg.rings.rays import Transect
@@ -39,87 +37,57 @@ class RingsTab(Workbench):
     }
     other_tools = (RADIUS, PATH)
 
-    def lay_out_settings(self) -> None:
+    def lay_out_settings(self) -> list[gr.Textbox]:
         self.last_year = gr.Textbox(
             label="Year of the outermost ring", placeholder="such as 2024", max_lines=1
         )
+        return [self.last_year]
 
-    def lay_out_buttons(self) -> None:
+    def lay_out_buttons(self) -> list[gr.Button]:
         self.next_doubtful = gr.Button("Next doubtful", size="md", min_width=130)
         self.reverse = gr.Button("Swap bark end", size="md", min_width=130)
+        return [self.next_doubtful, self.reverse]
 
-    def lay_out_figures(self) -> list[Any]:
-        colours = {"ring": "#005aff", "latewood": "#8b4513"}
-        self.plot = gr.LinePlot(
-            x="ring", y="width", color="part", color_map=colours, height=260, show_label=False
-        )
+    def lay_out_tables(self) -> list[gr.Dataframe]:
         self.ring_table = gr.Dataframe(
             interactive=False, max_height=420, show_label=False, elem_id="rings-table"
         )
         self.by_height = gr.Dataframe(interactive=False, max_height=420, label="By height")
-        return [
-            self.plot,
-            self.ring_table,
-            self.by_height,
-            self.next_doubtful,
-            self.reverse,
-        ]
+        return [self.ring_table, self.by_height]
 
-    def _wire(self) -> None:
-        self.shown.append(self.last_year)
-        super()._wire()
-        self.on(self.last_year.submit, self._date, [self.last_year])
-        self.on(self.last_year.blur, self._date, [self.last_year])
+    def wire(self) -> None:
+        super().wire()
         self.on(self.next_doubtful.click, self._look_at_doubtful)
         self.on(self.reverse.click, self._reverse, [self.model], heavy=True)
 
-    def table(self, session: Session) -> pd.DataFrame:
-        rings: Rings = session.result
-        return rings.table_with(*session.bearings_deg)
+    def show(self, session: Session) -> Updates:
+        return super().show(session) | {
+            self.next_doubtful: gr.update(visible=bool(session.result.doubtful.any())),
+            self.reverse: gr.update(visible=not session.result.is_disc),
+        }
 
-    def show_figures(self, session: Session) -> Updates:
-        rings, table = session.result, self.table(session)
-        when = "year" if "year" in table else "ring"
-        parts = {f"width_{rings.unit}": "ring", f"latewood_{rings.unit}": "latewood"}
-        widths = (
-            table[[when, *parts]]
-            .set_axis(["when", *parts.values()], axis=1)
-            .melt("when", None, "part", "width")
-        )
-        by_height = self.extra_tables(session).get("by_height", pd.DataFrame())
+    def show_tables(self, session: Session) -> Updates:
+        by_height = session.work.by_height.iloc[:, 1:]
         return {
-            self.plot: gr.LinePlot(
-                widths.dropna(),
-                x="when",
-                y="width",
-                color="part",
-                x_title=when,
-                y_title=f"width ({rings.unit})",
-                y_lim=[0, widths["width"].max() * 1.05],
-                x_axis_format="d",
-            ),
-            self.ring_table: table.round(3),
+            self.ring_table: session.result.table.round(3),
             self.by_height: gr.update(value=by_height.round(3), visible=not by_height.empty),
-            self.next_doubtful: gr.update(visible=bool(rings.doubtful.any())),
-            self.reverse: gr.update(visible=not rings.is_disc),
         }
 
     def show_settings(self, session: Session) -> Updates:
         year = session.result.last_year
         return super().show_settings(session) | {self.last_year: "" if year is None else str(year)}
 
-    def extra_tables(self, session: Session) -> dict[str, pd.DataFrame]:
-        slices = enumerate(zip(session.heights_mm, session.results, strict=True), 1)
-        rows = [
-            {"slice": n, "height_mm": mm, **stem_profile(rings.table)} for n, (mm, rings) in slices
-        ]
-        return {"by_height": pd.DataFrame(rows)} if len(rows) > 1 else {}
+    def apply_settings(self, session: Session, *texts: str) -> None:
+        year = parse_year(texts[1]) if texts[1].strip() else None
+        super().apply_settings(session, *texts)
+        if year != session.result.last_year:
+            session.change(lambda rings: replace(rings, last_year=year), whole_stack=True)
 
     def extra_lines(self, session: Session) -> list[np.ndarray]:
         rings: Rings = session.result
         if rings.pith_xy is None:
             return []
-        spokes = map(rings.radius_at, session.bearings_deg)
+        spokes = map(rings.radius_at, rings.bearings_deg)
         return [
             np.array([rings.pith_xy, rings.boundaries[-1, rays[len(rays) // 2]]]) for rays in spokes
         ]
@@ -133,15 +101,17 @@ class RingsTab(Workbench):
         x, y = xy - session.result.pith_xy
         bearing = round(np.degrees(np.arctan2(x, -y))) % 360
         # A click on a radius takes it away again.
-        others = [old for old in session.bearings_deg if abs((old - bearing + 180) % 360 - 180) > 3]
-        session.bearings_deg = [*others, bearing] if others == session.bearings_deg else others
+        old = session.result.bearings_deg
+        others = tuple(other for other in old if abs((other - bearing + 180) % 360 - 180) > 3)
+        new = (*old, bearing) if others == old else others
+        session.change(lambda rings: replace(rings, bearings_deg=new), whole_stack=True)
 
     def finish_points(self, session: Session, model: str) -> None:
         self._trace_along(session, model, np.array(session.clicks))
 
     def _reverse(self, session: Session, model: str) -> None:
         if not session.result.maps:  # imported, so the boundaries are someone's own work
-            session.push(edit.swap_ends(session.result))
+            session.change(edit.swap_ends)
         elif isinstance(rays := session.result.rays, Transect):
             self._trace_along(session, model, rays.path_xy[::-1])
 
@@ -150,12 +120,9 @@ class RingsTab(Workbench):
         rings = self.service.detect(
             "rings", old.image, model, path=path_xy, last_year=old.last_year
         )
-        session.push(rings.edited(f"trace along {path_xy.round().astype(int).tolist()}"))
-
-    def _date(self, session: Session, text: str) -> None:
-        year = parse_year(text) if text.strip() else None
-        if year != session.result.last_year:
-            session.change_every_slice(lambda rings: replace(rings, last_year=year))
+        session.change(
+            lambda _: rings.edited(f"trace along {path_xy.round().astype(int).tolist()}")
+        )
 
     def _look_at_doubtful(self, session: Session) -> None:
         rings: Rings = session.result

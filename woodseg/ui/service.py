@@ -22,6 +22,8 @@ MOST_FILES = 1000
 KEEP_S = 4 * 3600  # how long a visitor's work and uploads outlive their last use
 # One image at a time is in a network, which bounds memory however many visitors there are.
 HEAVY: dict[str, Any] = {"concurrency_id": "network", "concurrency_limit": 1}
+# Clicks and typing are answered one by one, so that they take effect in the order they were made.
+LIGHT: dict[str, Any] = {"concurrency_id": "clicks", "concurrency_limit": 1}
 HIDDEN: dict[str, Any] = {"api_visibility": "private"}
 ZERO_GPU_FROM_PIXELS = 8e6
 

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-import uuid
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +15,7 @@ from woodseg.errors import WoodsegError
 from woodseg.files import write_image
 from woodseg.maps import Window
 from woodseg.result import Result
+from woodseg.results.collection import Collection
 from woodseg.results.overlay import overlay
 
 VIEW_PX = np.array([1200, 900])
@@ -23,20 +24,18 @@ MOST_UNDOS = 100
 
 @dataclass
 class Session:
-    histories: list[list[Result]] = field(default_factory=list)  # one for each slice
-    heights_mm: list[float | None] = field(default_factory=list)
-    slice: int = 0
+    # Each state of the work, with the index of the result that was in view when it arose.
+    history: list[tuple[Collection, int]] = field(default_factory=list)
+    index: int = 0
     zoom: int = 1
     centre_xy: np.ndarray | None = None
     clicks: list[np.ndarray] = field(default_factory=list)  # of a tool that takes several
-    bearings_deg: list[float] = field(default_factory=list)
     last_doubtful: int = -1
     _backdrop: tuple[Any, np.ndarray, Path] | None = None
     _scratch: tempfile.TemporaryDirectory[str] | None = None
 
-    def start(self, results: list[Result], heights_mm: list[float | None]) -> None:
-        self.close()
-        self.histories, self.heights_mm = [[result] for result in results], heights_mm
+    def start(self, work: Collection) -> None:
+        vars(self).update(vars(Session([(work, 0)], _scratch=self._scratch)))
 
     def close(self) -> None:
         if self._scratch:
@@ -44,39 +43,33 @@ class Session:
         vars(self).update(vars(Session()))
 
     @property
-    def result(self) -> Any:
-        if not self.histories:
+    def work(self) -> Collection:
+        if not self.history:
             raise WoodsegError("upload an image or pick an example first")
-        return self.histories[self.slice][-1]
+        return self.history[-1][0]
 
     @property
-    def results(self) -> list[Any]:
-        return [history[-1] for history in self.histories]
+    def result(self) -> Any:
+        return self.work.results[self.index]
 
-    def push(self, result: Result) -> None:
-        self.histories[self.slice] = [*self.histories[self.slice][-MOST_UNDOS:], result]
+    def change(self, change: Callable[[Any], Result], whole_stack: bool = False) -> None:
+        """One step that Undo can take back."""
+        index = None if whole_stack and self.work.heights_mm else self.index
+        self.history = [*self.history[-MOST_UNDOS:], (self.work.changed(change, index), self.index)]
         self.clicks.clear()
-
-    def change_every_slice(self, change: Callable[[Any], Result]) -> None:
-        self.push(change(self.result))
-        for index, history in enumerate(self.histories):
-            if index != self.slice:
-                history.append(change(history[-1]))
 
     def undo(self) -> None:
         if self.clicks:
             self.clicks.pop()
-        elif self.histories and len(self.histories[self.slice]) > 1:
-            self.histories[self.slice].pop()
+        elif len(self.history) > 1:
+            _, self.index = self.history.pop()
 
     def new_folder(self, purpose: str) -> Path:
-        """An empty folder, in place of the last one for this purpose. Gradio has its own copies."""
+        """An empty folder. Gradio has copies of older ones, but may still be reading the last."""
         self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="woodseg-")
-        for old in Path(self._scratch.name).glob(f"{purpose}-*"):
+        for old in sorted(Path(self._scratch.name).glob(f"{purpose}-*"))[:-1]:
             shutil.rmtree(old, ignore_errors=True)
-        folder = Path(self._scratch.name, f"{purpose}-{uuid.uuid4().hex}")
-        folder.mkdir()
-        return folder
+        return Path(tempfile.mkdtemp(prefix=f"{purpose}-{time.time_ns()}", dir=self._scratch.name))
 
     @property
     def window(self) -> Window:

@@ -1,0 +1,42 @@
+"""A result's plots, for the app and the report."""
+
+import numpy as np
+from matplotlib.figure import FigureBase
+
+from woodseg.cells.result import Cells
+from woodseg.result import Result
+from woodseg.rings.result import Rings
+
+CELL_COLOURS = {"vessel": "orange", "fibre": "mediumseagreen"}
+
+
+def plot(figure: FigureBase, result: Result) -> None:
+    if isinstance(result, Rings):
+        _plot_widths(figure, result)
+    elif isinstance(result, Cells):
+        _plot_diameters(figure, result)
+    for axes in figure.get_axes():
+        axes.spines[["top", "right"]].set_visible(False)
+
+
+def _plot_widths(figure: FigureBase, rings: Rings) -> None:
+    axes, table, unit = figure.add_subplot(), rings.table, rings.unit
+    when = "year" if "year" in table else "ring"
+    axes.plot(table[when], table[f"width_{unit}"], ".-", label="ring")
+    axes.plot(table[when], table[f"latewood_{unit}"], color="saddlebrown", lw=1, label="latewood")
+    doubtful = table[table["doubtful"]]
+    axes.plot(doubtful[when], doubtful[f"width_{unit}"], "o", color="deeppink", label="doubtful")
+    axes.set(xlabel=when, ylabel=f"width ({unit})", ylim=(0, None))
+    axes.locator_params(axis="x", integer=True)
+    axes.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
+
+
+def _plot_diameters(figure: FigureBase, cells: Cells) -> None:
+    whole = cells.table[~cells.table["CUT"]]
+    kinds = [kind for kind in CELL_COLOURS if (whole["CLASS"] == kind).any()]
+    for number, kind in enumerate(kinds, 1):
+        axes = figure.add_subplot(1, len(kinds), number)
+        counts, edges = np.histogram(whole["D"][whole["CLASS"] == kind], 25)
+        axes.stairs(counts, edges, fill=True, color=CELL_COLOURS[kind])
+        axes.set(xlabel=f"lumen diameter ({cells.unit})", ylabel=f"{kind}s")
+        axes.locator_params(axis="y", integer=True)
