@@ -1,6 +1,7 @@
 """Accuracy of the default settings on simulated wood that no bundled model has seen."""
 
 from argparse import ArgumentParser
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from woodseg.simulate.rings import simulate_rings
 
 FIRST_SEED = 800_000
 DISC_PX, SECTION_PX = 640, 512
+CORE_SHAPE = (128, 1100)
 IMAGINGS = ("photo", "scan", "ct")
 
 
@@ -73,6 +75,41 @@ def ring_accuracy(count: int, model: str | None) -> pd.DataFrame:
     return pd.concat([table.agg(["median", "mean"]), by_anatomy.add_prefix("mean of ", axis=0)])
 
 
+def true_core(seed: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """A level core, and the x of its boundaries from the pith end; None if it passes the pith."""
+    truth = simulate_rings(seed, 1, CORE_SHAPE, view="core", anatomy="conifer", narrowest_px=5)
+    wood = truth.wood[0, 0].numpy() > 0.5
+    x = np.flatnonzero(wood.sum(0) > 12)
+    y = (np.arange(len(wood)) @ wood)[x] // wood.sum(0)[x]
+    ages = truth.stem.age[0, 0].numpy()[y, x]
+    if len(x) < CORE_SHAPE[1] / 2 or np.argmin(ages) > len(x) / 20 or np.ptp(ages) < 6:
+        return None
+    years = np.arange(np.ceil(ages.min()), ages.max() + 0.3)
+    pixels, boundaries_x = pixels_of(truth.image), np.interp(years, np.maximum.accumulate(ages), x)
+    return (
+        (pixels[:, ::-1], CORE_SHAPE[1] - 1 - boundaries_x) if seed % 2 else (pixels, boundaries_x)
+    )
+
+
+def core_accuracy(count: int, model: str | None) -> pd.DataFrame:
+    """A boundary is found if one lies within a quarter of its ring's width."""
+    rows = []
+    for pixels, true_x in islice(filter(None, map(true_core, range(FIRST_SEED, 10**9))), count):
+        rings = woodseg.find_rings(pixels, model=model)
+        found_x = rings.boundaries[:, rings.rays.count // 2, 0]
+        apart = np.abs(true_x[:, None] - found_x).min(1, initial=np.inf)
+        hits = np.count_nonzero(apart < np.abs(np.gradient(true_x)) / 4)
+        rows.append(
+            {
+                "ring_f": 2 * hits / (len(true_x) + len(found_x)),
+                "rings": len(true_x),
+                "count_error": abs(len(found_x) - len(true_x)),
+                "right_bark_end": np.diff(found_x).sum() * np.diff(true_x).sum() > 0,
+            }
+        )
+    return pd.DataFrame(rows).astype(float).agg(["median", "mean"])
+
+
 def cell_accuracy(count: int, model: str | None) -> pd.DataFrame:
     """Pooled over diffuse-porous sections with defects."""
     confusion, matches = np.zeros((3, 3), np.int64), np.zeros((2, 2))
@@ -90,9 +127,9 @@ def cell_accuracy(count: int, model: str | None) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=("rings", "cells"))
+    measures = {"rings": ring_accuracy, "cores": core_accuracy, "cells": cell_accuracy}
+    parser.add_argument("task", choices=measures)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--model")
     options = parser.parse_args()
-    measure = ring_accuracy if options.task == "rings" else cell_accuracy
-    print(measure(options.count, options.model).round(3).to_string())
+    print(measures[options.task](options.count, options.model).round(3).to_string())

@@ -125,6 +125,35 @@ def test_a_strip_is_a_core_whichever_way_it_lies(disc, turns):
     assert np.dot(backwards[-1] - backwards[0], core.rays.path_xy[-1] - core.rays.path_xy[0]) < 0
 
 
+def test_a_tilted_core_on_a_ground_is_measured_as_if_it_lay_level(disc):
+    x, y = disc.pith_xy.round().astype(int)
+    ground = np.full((140, 620, 3), 235, np.uint8)
+    strip = cv2.resize(disc.image.pixels[y - 12 : y + 12, x:], None, fx=2, fy=2)[:, :600]
+    ground[46:94, 10 : 10 + strip.shape[1]] = strip
+    turn = cv2.getRotationMatrix2D((310, 70), 6, 1)
+    core = woodseg.find_rings(cv2.warpAffine(ground, turn, (620, 140), borderValue=(235,) * 3))
+    expected = 2 * disc.along(90).iloc[-7:-1, 1]
+    assert core.table["width_px"][-7:-1].tolist() == pytest.approx(expected.tolist(), abs=2)
+
+
+@needs_real_wood
+def test_strips_of_real_discs_as_cores():
+    errors = []
+    folder = REAL / "rings/discs_measured"
+    for name, expert in json.loads((folder / "expert_radii.json").read_text()).items():
+        pixels, px_per_mm = woodseg.read_image(folder / f"{name}.png").pixels, expert["px_per_mm"]
+        (x, y), half = np.round(expert["pith_xy"]).astype(int), round(6 * px_per_mm)
+        row, column = pixels[y - half : y + half], pixels[:, x - half : x + half].swapaxes(0, 1)
+        strips = {"E": row[:, x:], "W": row[:, x::-1], "S": column[:, y:], "N": column[:, y::-1]}
+        for ray, strip in strips.items():
+            radii_px = np.sort(expert["radii_mm"][ray]) * px_per_mm
+            core = woodseg.find_rings(strip[:, : int(1.06 * radii_px[-1] + 4)])
+            found_px = core.boundaries[:, core.rays.count // 2, 0]
+            assert found_px[-1] > found_px[0]
+            errors.append(np.sum(found_px > radii_px[:2].mean()) - len(radii_px) + 1)
+    assert np.abs(errors).mean() <= 1
+
+
 @pytest.mark.parametrize("part", ["half", "quarter"])
 def test_part_of_a_disc_is_measured_along_a_path(disc, part):
     x, y = disc.pith_xy.round().astype(int)

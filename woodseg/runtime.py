@@ -18,7 +18,6 @@ from woodseg.errors import WoodsegError
 from woodseg.hardware import best_device, has_fast_bfloat16
 from woodseg.maps import CODING, PROBABILITY
 from woodseg.model import Model, network_input, with_guide
-from woodseg.networks.layers import Node
 from woodseg.tasks import TASKS, Task
 
 # A processor gains only from batching small patches; a GPU needs many tiles to be kept busy.
@@ -37,7 +36,7 @@ class Runtime:
         self.model, self.device = model, device
         self.dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
         self.batch_pixels = CPU_BATCH_PIXELS if device.type == "cpu" else GPU_BATCH_PIXELS
-        self.network = _without_norms(model.network).to(device, self.dtype)
+        self.network = _fused(model.network).to(device, self.dtype)
         self.network.to(memory_format=torch.channels_last)
         if compiled:
             self.network.compile(dynamic=True)
@@ -111,13 +110,11 @@ def runtime_for(model: Model) -> Runtime:
 _runtime = lru_cache(8)(Runtime)
 
 
-def _without_norms(network: nn.Module) -> nn.Module:
-    """A copy in which each batch norm is folded into the convolution before it."""
+def _fused(network: nn.Module) -> nn.Module:
+    """A copy in which a batch norm that follows a convolution is folded into it."""
     network = copy.deepcopy(network).eval()
     for layers in network.modules():
-        if isinstance(layers, Node) and type(norm := layers.rest[0]) is nn.BatchNorm2d:
-            layers.join, layers.rest[0] = fuse_conv_bn_eval(layers.join, norm), nn.Identity()
-        elif isinstance(layers, nn.Sequential):
+        if isinstance(layers, nn.Sequential):
             for index, (first, second) in enumerate(pairwise(layers)):
                 if type(first) is nn.Conv2d and type(second) is nn.BatchNorm2d:
                     layers[index] = fuse_conv_bn_eval(first, second)

@@ -15,8 +15,6 @@ def plot(figure: FigureBase, result: Result) -> None:
         _plot_widths(figure, result)
     elif isinstance(result, Cells):
         _plot_diameters(figure, result)
-    for axes in figure.get_axes():
-        axes.spines[["top", "right"]].set_visible(False)
 
 
 def _plot_widths(figure: FigureBase, rings: Rings) -> None:
@@ -28,6 +26,7 @@ def _plot_widths(figure: FigureBase, rings: Rings) -> None:
     axes.plot(doubtful[when], doubtful[f"width_{unit}"], "o", color="deeppink", label="doubtful")
     axes.set(xlabel=when, ylabel=f"width ({unit})", ylim=(0, None))
     axes.locator_params(axis="x", integer=True)
+    axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
 
 
@@ -40,3 +39,4 @@ def _plot_diameters(figure: FigureBase, cells: Cells) -> None:
         axes.stairs(counts, edges, fill=True, color=CELL_COLOURS[kind])
         axes.set(xlabel=f"lumen diameter ({cells.unit})", ylabel=f"{kind}s")
         axes.locator_params(axis="y", integer=True)
+        axes.spines[["top", "right"]].set_visible(False)

@@ -16,7 +16,8 @@ A4_INCHES = (8.27, 11.69)
 def write_report(path: Path, result: Result) -> None:
     figure = Figure(A4_INCHES, layout="constrained")
     figure.get_layout_engine().set(rect=(0.05, 0.04, 0.9, 0.92))  # type: ignore[union-attr, call-arg]
-    above, below = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=(7.8, 2.5)))
+    rows = figure.add_gridspec(2, height_ratios=(7.8, 2.5))
+    above, below = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     heading, picture = above.subplots(2, height_ratios=(1.3, 6.5))
     plot(below, result)
     facts = [result.headline, result.image.scale_note]

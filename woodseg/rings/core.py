@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from woodseg.maps import OUTWARDS, Look, Maps, Window
 from woodseg.rings.course import midline, wood_width_px
+from woodseg.rings.direction import BEHIND, find_way_out
 from woodseg.rings.rays import Transect
 from woodseg.rings.reading import read_rings, working_zoom
 from woodseg.rings.straighten import Straightened
@@ -16,13 +18,12 @@ from woodseg.tasks import KEPT_RING_MAPS
 
 RAYS = 33
 # Shares of the wood's width that are read and that are traced, since its rims are rough.
-READ_SHARE, TRACED_SHARE = 0.88, 0.56
+READ_SHARE, TRACED_SHARE = 0.88, 0.7
 WIDEST_READ, WIDEST_TRACED = 192, 48  # pixels of the maps
-CLOSER = 1.6
-CLARITY_WEIGHT = 5  # against the outward direction, in choosing the bark end
-FAR_AWAY_PX = 1e7  # a pith from which outwards is along the path
-LOG = []
-STEPS_BACK = 2
+# A core has few pixels and no way round a flaw, so it is read from closer by, and at more sizes.
+CLOSER, STEPS_BACK = 1.6, 2
+# A last band that is less like wood than this, and ends less clearly than it starts, is bark.
+LEAST_WOOD, FAINTER_BY = 0.75, 0.2
 
 
 def trace_core(
@@ -33,74 +34,63 @@ def trace_core(
     path_xy = midline(found) if path_xy is None else path_xy
     width_px = wood_width_px(found, path_xy)
     path = Transect(path_xy, READ_SHARE * width_px, RAYS)
-    length_px = path.stations_px[-1]
-    straight = Straightened.cut(pixels, path, max(width_px, 0.1 * length_px))
+    straight = Straightened.cut(pixels, path, max(width_px, 0.1 * path.length_px))
+    window = _working_window(straight, found, look, width_px)
 
+    leftwards = False
+    if not chosen:
+        ends_x = straight.at(np.array([0, path.length_px]))[:, 0]
+        leftwards, pith_x = find_way_out(straight.pixels, look, window, ends_x, found.brightness)
+        if pith_x is not None:  # the longer side is measured
+            pith_px = float(straight.along_px(np.array(pith_x)))
+            path = path.part(0, pith_px) if leftwards else path.part(pith_px, path.length_px)
+        leftwards = leftwards != reverse
+    behind = BEHIND[int(leftwards)]
+    maps = _read_both_ways_up(straight.pixels, look, window, behind, found.brightness)
+    maps = straight.bent_back(maps, pixels.shape)
+
+    strip = replace(path, width_px=min(TRACED_SHARE * width_px, WIDEST_TRACED / maps.window.zoom))
+    return _trace_strip(maps, strip.reversed() if leftwards else strip, chosen)
+
+
+def _working_window(straight: Straightened, found: Survey, look: Look, width_px: float) -> Window:
+    length_px = straight.path.length_px
     size_px = min(2 * length_px, 30 * width_px)
     if found.is_slender:  # start near the zoom at which the wood was recognised
         size_px = max(size_px, 400 / found.scene.window.zoom)
-    probes = straight.at(np.linspace(0.1, 0.9, 6) * length_px)
-    zoom = working_zoom(
-        straight.pixels, look, probes, None, found.brightness, size_px * straight.zoom
-    )
+    probes, size_px = straight.at(np.linspace(0.1, 0.9, 6) * length_px), size_px * straight.zoom
+    zoom = working_zoom(straight.pixels, look, probes, None, found.brightness, size_px)
     zoom = min(zoom * CLOSER, MOST_ZOOM)
-    box = straight.at(np.array([-FAR_AWAY_PX, FAR_AWAY_PX])) + OUTWARDS * WIDEST_READ / 2 / zoom
-    window = Window.over(straight.pixels.shape, zoom, box)
+    middle_row = straight.at(straight.along_px(np.array([0, straight.pixels.shape[1]])))
+    return Window.over(straight.pixels.shape, zoom, middle_row + OUTWARDS * WIDEST_READ / 2 / zoom)
 
-    def read(pith_xy: np.ndarray | None) -> Maps:
-        return look(straight.pixels, [window], pith_xy, found.brightness)[0]
 
-    piths = straight.at(np.array([-FAR_AWAY_PX, FAR_AWAY_PX]))
-    backwards, near = False, None
-    if not chosen:
-        looks = [read(pith_xy) for pith_xy in piths]
-        ends = (
-            window.from_image(straight.at(np.array([0, length_px])))[:, 0]
-            .round()
-            .astype(int)
-            .clip(0)
-        )
-        backwards, turn = _way_out(read(None), *looks, slice(*ends))
-        LOG[:] = [straight, window, ends, found.brightness, looks]
-        if turn is not None:
-            turn_px = straight.along_px(window.to_image(np.array([turn, 0]))[0])
-            path = path.part(0, turn_px) if backwards else path.part(turn_px, length_px)
-        backwards = backwards != reverse
-        near = looks[backwards]
-    maps = read_rings(
-        straight.pixels, look, window, piths[int(backwards)], found.brightness, near, STEPS_BACK
+def _read_both_ways_up(
+    pixels: np.ndarray, look: Look, window: Window, pith_xy: np.ndarray, brightness: float
+) -> Maps:
+    """The mean of two readings has fewer of the lines that one imagines in a narrow strip."""
+    cut = pixels[window.top : window.bottom, window.left : window.right]
+    whole = replace(Window.over(cut.shape, 1), width=window.width, height=window.height)
+    upright, turned = (
+        read_rings(picture, look, whole, behind, brightness, STEPS_BACK).planes
+        for picture, behind in ((cut, pith_xy), (cv2.flip(cut, -1), -pith_xy))
     )
-    maps = straight.bent_back(maps, KEPT_RING_MAPS, pixels.shape)
-
-    strip = replace(path, width_px=min(TRACED_SHARE * width_px, WIDEST_TRACED / maps.window.zoom))
-    strip = strip.reversed() if backwards else strip
-    length_px = strip.stations_px[-1]
-    unrolled = unroll(
-        maps, strip, length_px + (0 if chosen else 0.02 * length_px + 8 / maps.window.zoom)
+    means = (
+        cv2.addWeighted(upright[name], 0.5, cv2.flip(turned[name], -1), 0.5, 0)
+        for name in KEPT_RING_MAPS
     )
+    return Maps(window, dict(zip(KEPT_RING_MAPS, means, strict=True)))
+
+
+def _trace_strip(maps: Maps, strip: Transect, chosen: bool) -> Traced:
+    beyond_px = 0 if chosen else 0.02 * strip.length_px + 8 / maps.window.zoom
+    unrolled = unroll(maps, strip, strip.length_px + beyond_px)
     # Whatever it looks like, wood that more wood follows is not the end of the core.
-    to_go = 0.9 - np.arange(unrolled.wood.shape[1]) * unrolled.step_px / length_px
+    to_go = 0.9 - np.arange(unrolled.wood.shape[1]) * unrolled.step_px / strip.length_px
     edge = trace_edge(unrolled, np.clip(5 * to_go, 0, 1 if chosen else 0.45)[None])
-    return Traced(maps, strip, *trace_rings(unrolled, edge))
-
-
-def _way_out(unguided: Maps, ahead: Maps, back: Maps, wood: slice) -> tuple[bool, int | None]:
-    """Whether the bark lies to the left, and the column at which the path passes the pith."""
-    outwards = unguided["outward_x"][:, wood].mean(0)
-    # Read the right way round, rings end more clearly than read the wrong way.
-    clear_ahead, clear_back = ((maps["boundary"][:, wood] ** 3).mean(0) for maps in (ahead, back))
-    outwards = (
-        outwards
-        + CLARITY_WEIGHT * (clear_ahead - clear_back) / (clear_ahead + clear_back + 1e-9).mean()
-    )
-    turn = int(np.argmin(np.cumsum(outwards)))
-    # Doubt about a stretch is no reason to cut a core short: at a pith, the rings turn too.
-    near = np.s_[:, max(wood.start + turn - 8, 0) : wood.start + turn + 8]
-    at_pith = (
-        unguided["pith"][near].max() > 0.3
-        or np.abs(unguided["outward_y"][near].mean(1)).mean() > 0.6
-    )
-    inside = 0.08 < turn / len(outwards) < 0.92
-    if at_pith and inside and min(outwards[turn:].mean(), -outwards[:turn].mean()) > 0.4:
-        return turn > len(outwards) / 2, wood.start + turn
-    return bool(outwards.mean() < 0), None
+    distances_px, confidence = trace_rings(unrolled, edge)
+    if len(confidence) > 1 and confidence[-2] - confidence[-1] > FAINTER_BY:
+        start, stop = (distances_px[-2:].mean(1) / unrolled.step_px).astype(int)
+        if unrolled.wood[:, start : stop + 1].mean() < LEAST_WOOD:
+            distances_px, confidence = distances_px[:-1], confidence[:-1]
+    return Traced(maps, strip, distances_px, confidence)

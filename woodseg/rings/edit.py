@@ -99,13 +99,13 @@ def swap_ends(rings: Rings) -> Rings:
     if not isinstance(rings.rays, Transect):
         raise WoodsegError("only a core has ends to swap")
     # The new start must lie before the first boundary, so the path is drawn out a little.
-    path_xy, end_px = rings.rays.path_xy, max(rings.distances_px.max(), rings.rays.stations_px[-1])
+    path_xy, end_px = rings.rays.path_xy, max(rings.distances_px.max(), rings.rays.length_px)
     end_xy = rings.rays.points(np.array([[end_px + 1]]))[rings.rays.count // 2]
     rays = replace(rings.rays, path_xy=np.vstack([path_xy[:-1], end_xy])).reversed()
     return rings.edited(
         "swap the bark end",
         rays=rays,
-        distances_px=rays.stations_px[-1] - rings.distances_px[::-1, ::-1],
+        distances_px=rays.length_px - rings.distances_px[::-1, ::-1],
         confidence=rings.confidence[::-1],
         absent_before=np.roll(rings.absent_before[::-1], 1),
         deducted_px=np.roll(rings.deducted_px[::-1], 1),

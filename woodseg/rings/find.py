@@ -20,7 +20,7 @@ from woodseg.rings.result import Rings
 from woodseg.rings.survey import survey
 
 # Unless one boundary inside the edge is this clear, the rest are noise that happens to line up.
-CLEAREST_AT_LEAST, CLEAREST_ON_A_CORE = 0.45, 0.72
+CLEAREST_AT_LEAST, CLEAREST_ON_A_CORE = 0.45, 0.62
 
 
 def find_rings(
@@ -61,7 +61,7 @@ def find_rings(
     else:
         traced = trace_core(picture.pixels, found, look, path_xy, reverse)
     # The grain of a board also gives lines, but unlike a disc's they do not close.
-    least = CLEAREST_AT_LEAST if traced.rays.closed else CLEAREST_ON_A_CORE
+    least = CLEAREST_AT_LEAST if traced.rays.closed or reverse else CLEAREST_ON_A_CORE
     if path_xy is None and traced.confidence[:-1].max(initial=0) < least:
         return nothing
     return replace(nothing, **traced._asdict())

@@ -49,6 +49,10 @@ class Transect:
     def stations_px(self) -> np.ndarray:
         return np.r_[0, np.linalg.norm(np.diff(self.path_xy, axis=0), axis=1).cumsum()]
 
+    @property
+    def length_px(self) -> float:
+        return float(self.stations_px[-1])
+
     def part(self, start_px: float, stop_px: float) -> "Transect":
         corners_px = self.stations_px[
             (self.stations_px > start_px + 1) & (self.stations_px < stop_px - 1)

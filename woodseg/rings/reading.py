@@ -53,20 +53,17 @@ def read_rings(
     window: Window,
     pith_xy: np.ndarray,
     brightness: float,
-    near: Maps | None = None,
     steps_back: int = 1,
 ) -> Maps:
     """Maps at the working zoom, but with the wider rings read from further off.
 
     There, saw marks and false rings are smaller, and more of a ring's neighbours are in sight.
-    `near` is the look at the working zoom, if it has been taken already.
+    Each of `steps_back` is a look from nearly twice as far.
     """
-    near = near or look(pixels, [window], pith_xy, brightness)[0]
+    [near] = look(pixels, [window], pith_xy, brightness)
     if not steps_back:
         return near
-    far = read_rings(
-        pixels, look, window.zoomed(FAR_ZOOM), pith_xy, brightness, None, steps_back - 1
-    )
+    far = read_rings(pixels, look, window.zoomed(FAR_ZOOM), pith_xy, brightness, steps_back - 1)
     size = (window.width, window.height)
     log_width = cv2.blur(far["log_width_px"], (15, 15))
     far_trust = np.interp(log_width, np.log(FAR_RING_PX), FAR_WEIGHTS)

@@ -24,9 +24,8 @@ class Straightened:
     @classmethod
     def cut(cls, pixels: np.ndarray, path: Transect, margin_px: float) -> "Straightened":
         """With up to `margin_px` more at each end, as far as the image goes."""
-        length_px = path.stations_px[-1]
-        zoom = min(np.sqrt(MOST_PIXELS / (length_px + 2 * margin_px) / path.width_px), 1)
-        along_px = np.arange(-margin_px, length_px + margin_px, 1 / zoom)
+        zoom = min(np.sqrt(MOST_PIXELS / (path.length_px + 2 * margin_px) / path.width_px), 1)
+        along_px = np.arange(-margin_px, path.length_px + margin_px, 1 / zoom)
         middle = path.on_path(along_px)
         in_frame = ((middle >= -1) & (middle <= pixels.shape[1::-1])).all(1)
         kept = slice(*np.flatnonzero(in_frame)[[0, -1]] + (0, 1))
@@ -46,7 +45,7 @@ class Straightened:
     def along_px(self, x: np.ndarray) -> np.ndarray:
         return self.start_px + x / self.zoom
 
-    def bent_back(self, maps: Maps, names: tuple[str, ...], shape: tuple[int, ...]) -> Maps:
+    def bent_back(self, maps: Maps, shape: tuple[int, ...]) -> Maps:
         """Maps of the picture as maps of the image, which hold nothing away from the path."""
         middle = self.path.on_path(self.along_px(np.arange(self.pixels.shape[1])))
         reach_px = (maps.window.bottom - maps.window.top) / self.zoom
@@ -60,7 +59,7 @@ class Straightened:
         sparse = maps.window.from_image(xy).reshape(rows, columns, 2).astype(np.float32)
         grid = cv2.resize(sparse, None, fx=GRID_STEP_PX, fy=GRID_STEP_PX)
         grid = grid[GRID_STEP_PX:, GRID_STEP_PX:][: window.height, : window.width]
-        return Maps(window, {name: remap(maps.planes[name], grid, outside=0) for name in names})
+        return Maps(window, {name: remap(plane, grid, 0) for name, plane in maps.planes.items()})
 
 
 def _box(points_xy: np.ndarray, width_px: float) -> np.ndarray:

@@ -21,6 +21,7 @@ LEAST_CONFIDENCE, LEAST_AT_FIRST = 0.36, 0.32
 FRICTION, EDGE_FRICTION = 1.3, 0.3
 # In a band this wide a path has many rings to hop between, so its friction is greater.
 WIDE_BAND_STEPS, WIDE_BAND_FRICTION = 150, 3.3
+CORE_FRICTION_SHARE = 0.4  # a core is too narrow for its grain to be trusted as a disc's is
 STRAYING = 8  # what a clicked boundary pays, on each ray, for lying a whole band from its place
 LEAST_GAP_PX = 0.01
 
@@ -103,6 +104,7 @@ def _clearest(unrolled: Unrolled, grain: np.ndarray, lower: Line, upper: Line) -
     band = grain[:, lower.place : upper.place + 1] + inner + (outer - inner) * shares
     steps, chance = between(unrolled.boundary, band, lower.steps, upper.steps)
     friction = float(np.interp(width, (0, WIDE_BAND_STEPS), (FRICTION, WIDE_BAND_FRICTION)))
+    friction *= 1 if unrolled.closed else CORE_FRICTION_SHARE
     path = best_path(np.sqrt(chance), friction * unrolled.crowding(steps), unrolled.closed)
     on_path = np.arange(len(path)), path
     place = lower.place + int(np.clip(round(path.mean()), 1, width - 2))

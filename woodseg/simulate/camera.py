@@ -27,6 +27,16 @@ def uneven_light(dice: Dice, image: Tensor) -> Tensor:
     return image * light * dice.tint((1, 1, 1), 0.04)
 
 
+def stretch_levels(dice: Dice, image: Tensor, subject: Tensor) -> Tensor:
+    """A scanner's or an editor's added contrast, which clips the darkest colours to black."""
+    area = subject.sum((2, 3), keepdim=True) + 1
+    mean = (image * subject).sum((2, 3), keepdim=True) / area
+    grey = mean.mean(1, keepdim=True)
+    gain = dice.log_uniform(1.2, 2.8)
+    middle = torch.lerp(grey, mean, dice.uniform(0.8, 2)) * dice.uniform(0.9, 1.2)
+    return (middle + (image - mean) * gain).clamp(0, 1)
+
+
 def record(dice: Dice, image: Tensor, most_blur_px: Tensor) -> Tensor:
     """Blur, noise and in-camera processing. Keeps a grey image grey; returns 8-bit RGB."""
     channels = image.shape[1]

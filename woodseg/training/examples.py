@@ -62,7 +62,23 @@ def ring_examples(seed: int, count: int, size_px: int, device: str) -> list[Exam
     first_look = truth.view == "scene" or (truth.view in ("core", "empty") and seed % 2 == 0)
     piths = torch.cat([stem.pith_x, stem.pith_y], 1).flatten(1).cpu()
     piths = piths * (torch.nan if first_look else 1)
-    return list(map(Example, truth.image, torch.cat(targets, 1).half(), piths))
+    examples = list(map(Example, truth.image, torch.cat(targets, 1).half(), piths))
+    chance = random.Random(seed)
+    if truth.view == "core" and chance.random() < 0.75:
+        return [_mirrored(example, round(10 ** chance.uniform(0.9, 2))) for example in examples]
+    return examples
+
+
+def _mirrored(example: Example, height_px: int) -> Example:
+    """The middle rows, mirrored to fill the crop, as prediction does with a narrow image."""
+    size_px = example.image.shape[1]
+    height_px = min(height_px, size_px)
+    top = (size_px - height_px) // 2
+    fold = (torch.arange(size_px, device=example.image.device) - top) % (2 * height_px)
+    rows = top + fold.minimum(2 * height_px - 1 - fold)
+    targets = example.targets[:, rows]
+    targets[TASKS["rings"].outputs.index("outward_y"), fold >= height_px] *= -1
+    return Example(example.image[:, rows], targets, example.pith_xy)
 
 
 def cell_examples(seed: int, count: int, size_px: int, device: str) -> list[Example]:

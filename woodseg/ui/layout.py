@@ -33,9 +33,9 @@ class Layout(ABC):
                 self._lay_out_inputs()
             with gr.Column(scale=3):
                 self._lay_out_view()
-        with gr.Column(visible=False) as self.figures:
-            self.plot = gr.Plot(show_label=False, format="png", elem_id=f"{self.task}-plot")
-            self.measures: list[Any] = [self.figures, self.plot, *self.lay_out_tables()]
+                with gr.Column(visible=False) as self.figures:
+                    self.plot = gr.Plot(show_label=False, format="png", elem_id=f"{self.task}-plot")
+                    self.measures: list[Any] = [self.figures, self.plot, *self.lay_out_tables()]
         self.shown: list[Any] = [self.session, self.status, self.view, self.comparison]
         self.shown += [self.controls, self.use_tag, self.files, *self.settings]
         self.shown += [self.toolbar, self.zoom, self.slices, self.finish, *self.buttons]

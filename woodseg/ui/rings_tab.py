@@ -45,7 +45,7 @@ class RingsTab(Workbench):
 
     def lay_out_buttons(self) -> list[gr.Button]:
         self.next_doubtful = gr.Button("Next doubtful", size="md", min_width=130)
-        self.reverse = gr.Button("Swap bark end", size="md", min_width=130)
+        self.reverse = gr.Button("Swap bark end", size="md", min_width=150)
         return [self.next_doubtful, self.reverse]
 
     def lay_out_tables(self) -> list[gr.Dataframe]:

@@ -25,7 +25,7 @@ from woodseg.ui.session import Session
 from woodseg.ui.uploads import open_uploads
 
 Updates = dict[Any, Any]
-PLOT_INCHES = (14, 2.8)
+PLOT_INCHES = (11, 2.6)
 SAVE_FILE_JS = """file => {
     Object.assign(document.createElement("a"), {href: file.url, download: file.orig_name}).click()
 }"""

@@ -1,7 +1,6 @@
 """Labelled images of tree rings, from a seed."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -9,14 +8,16 @@ from torch import Tensor
 from woodseg.simulate import camera
 from woodseg.simulate.dice import Dice, step
 from woodseg.simulate.rings import defects
+from woodseg.simulate.rings.cores import Core
 from woodseg.simulate.rings.imaging import IMAGING
 from woodseg.simulate.rings.seasons import lay_down_seasons
 from woodseg.simulate.rings.stem import Stem, grow_stem
 
 # The training mix. "detail" is part of a large disc, and "scene" a disc from afar.
-VIEWS = {"detail": 0.61, "scene": 0.19, "disc": 0.02, "core": 0.12, "empty": 0.06}
+VIEWS = {"detail": 0.5, "scene": 0.17, "disc": 0.02, "core": 0.26, "empty": 0.05}
 ANATOMIES = {"conifer": 0.7, "ring-porous": 0.15, "diffuse-porous": 0.15}
 IMAGINGS = {"photo": 0.37, "scan": 0.37, "ct": 0.14, "section": 0.12}
+CORE_IMAGINGS = {"photo": 0.2, "scan": 0.6, "ct": 0.15, "section": 0.05}
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def simulate_rings(
         narrowest_px: No ring's mean width is below about this.
     """
     dice = Dice(seed, count, shape, device)
-    view, imaging = view or dice.pick(VIEWS), imaging or dice.pick(IMAGINGS)
+    view = view or dice.pick(VIEWS)
+    imaging = imaging or dice.pick(CORE_IMAGINGS if view == "core" else IMAGINGS)
     thin_section = {"conifer": 1.0, "ring-porous": 1.0, "diffuse-porous": 3.0}
     anatomy = anatomy or dice.pick(thin_section if imaging == "section" else ANATOMIES)
 
@@ -64,12 +66,19 @@ def simulate_rings(
     if ring_count is not None:
         rings = torch.full_like(rings, ring_count)
     rings = rings.minimum(radius_px / (1.5 * narrowest_px)).round().clamp(min=2)
-    stem = grow_stem(dice, radius_px, rings, look_at, narrowest_px)
+    core = Core(dice) if view == "core" else None
+    stem = grow_stem(dice, radius_px, rings, look_at, narrowest_px, core.bearing if core else None)
     seasons = lay_down_seasons(dice, stem, anatomy)
+    in_daylight = imaging in ("photo", "scan")
+    if core and in_daylight:  # cut or polished, it shows its latewood as few discs do
+        seasons = replace(seasons, density=seasons.density * dice.log_uniform(1, 4))
     look = IMAGING[imaging](dice, stem, seasons, anatomy)
 
-    kept = _core(dice, stem) if view == "core" else torch.tensor(float(view != "empty"))
+    kept = core.outline if core else torch.tensor(float(view != "empty"))
     flaws = {"cracks": defects.cracks(dice, stem), "wormholes": defects.wormholes(dice, stem)}
+    if core:
+        flaws["cracks"] = core.breaks()
+        look = core.in_daylight(stem, look) if in_daylight else look
     gap = flaws["cracks"].maximum(flaws["wormholes"])
     sample = torch.lerp(look.sample, look.crack, gap)
     if imaging == "scan":
@@ -77,6 +86,8 @@ def simulate_rings(
     image = torch.lerp(look.background, sample, look.outline * kept)
     if imaging == "photo":
         image = camera.uneven_light(dice, image)
+    if in_daylight and dice.chance(0.25 if core else 0.06):
+        image = camera.stretch_levels(dice, image, stem.wood * kept)
     if dice.chance(0.07):
         image = image.mean(1, keepdim=True)
     # Small images are enlarged before the network sees them, so wide rings can be very soft.
@@ -115,16 +126,9 @@ def _frame(dice: Dice, view: str, imaging: str) -> tuple[Tensor, Tensor, Tensor 
         rings = dice.log_uniform(3, 25) if imaging == "section" else dice.log_uniform(6, 90)
         return radius_px, rings, dice.uniform(0, 0.2) if dice.chance(0.5) else None
     radius_px = dice.log_uniform(0.7, 10 if view == "core" else 4.5) * max(dice.shape)
-    width_px = dice.log_uniform(12, 70) if imaging == "section" else dice.log_uniform(6.5, 32)
+    # A core is also seen from close by, where a ring shows best which way it grew.
+    widest_px = 70 if imaging == "section" or view == "core" else 32
+    width_px = dice.log_uniform(12 if imaging == "section" else 6.5, widest_px)
     # Misses gather at the pith and at the bark, so both ends get more than their share.
     look_at = dice.uniform(-0.25, 1.25).clamp(min=0).minimum(dice.uniform(0.85, 1.08))
     return radius_px, (radius_px / width_px).clamp(min=4), look_at
-
-
-def _core(dice: Dice, stem: Stem) -> Tensor:
-    """A strip through the middle of the image that points roughly at the pith."""
-    centre_x, centre_y = dice.shape[1] / 2, dice.shape[0] / 2
-    bearing = torch.atan2(stem.pith_y - centre_y, stem.pith_x - centre_x) + dice.normal(0.3)
-    across = (dice.y - centre_y) * bearing.cos() - (dice.x - centre_x) * bearing.sin()
-    half_width_px = min(dice.shape) * dice.log_uniform(0.03, 0.3)
-    return step(half_width_px + 0.4 * dice.blobs(math.sqrt(min(dice.shape))) - across.abs())

@@ -48,8 +48,8 @@ def _conifer(dice: Dice, stem: Stem, phase: Tensor) -> tuple[Tensor, ...]:
     year = torch.arange(shape[1], device=dice.device).view(1, 1, -1, 1)
     # Juvenile wood has thin, faint latewood.
     juvenile = bell(year / dice.uniform(1.5, 7)) * dice.uniform(0.2, 0.95)
-    share = dice.uniform(0.14, 0.58) * dice.normal(dice.uniform(0.1, 0.3), shape).exp()
-    share = (share * (1 - juvenile)).clamp(0.04, 0.75)
+    share = dice.uniform(0.13, 0.66) * dice.normal(dice.uniform(0.1, 0.3), shape).exp()
+    share = (share * (1 - juvenile)).clamp(0.04, 0.82)
     strength = dice.normal(dice.uniform(0.05, 0.28), shape).exp() * (1 - 0.75 * juvenile)
     strength = strength * (1 - dice.sometimes(0.04, shape) * dice.uniform(0.3, 0.6, shape))
 

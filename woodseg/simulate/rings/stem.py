@@ -43,7 +43,12 @@ class Stem:
 
 
 def grow_stem(
-    dice: Dice, radius_px: Tensor, ring_count: Tensor, look_at: Tensor | None, narrowest_px: float
+    dice: Dice,
+    radius_px: Tensor,
+    ring_count: Tensor,
+    look_at: Tensor | None,
+    narrowest_px: float,
+    bearing: Tensor | None,
 ) -> Stem:
     """Grow one stem per image.
 
@@ -52,6 +57,7 @@ def grow_stem(
         look_at: Where the image is centred, from 0 (the pith) to 1 (the edge), or None to
             centre the whole disc.
         narrowest_px: No ring's mean width is below about this.
+        bearing: The angle from the pith to where the image is centred; drawn if None.
     """
     shapes = _shapes(dice)
     turn = torch.linspace(-math.pi, math.pi, OUTLINE_SAMPLES + 1, device=dice.device)
@@ -61,8 +67,9 @@ def grow_stem(
     if look_at is None:
         centre = radius_px * (low + high) / 2
     else:
-        bearing = dice.uniform(0, OUTLINE_SAMPLES).long().expand(-1, 2, 1, 1)
-        centre = radius_px * look_at * outline.gather(3, bearing)
+        around = dice.uniform(0, 1) if bearing is None else (bearing / math.tau + 0.5) % 1
+        sample = (around * OUTLINE_SAMPLES).long().expand(-1, 2, 1, 1)
+        centre = radius_px * look_at * outline.gather(3, sample)
         centre = centre + dice.uniform(-0.25, 0.25, (2, 1, 1)) * min(dice.shape)
     pith_x, pith_y = dice.shape[1] / 2 - centre[:, :1], dice.shape[0] / 2 - centre[:, 1:]
 
