@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from woodseg.rings.result import Rings
     from woodseg.scale import Scale
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Cells",
     "Rings",

@@ -119,9 +119,9 @@ def remap(plane: np.ndarray, grid: np.ndarray, outside: float) -> np.ndarray:
     if max(*plane.shape, *grid.shape) < LONGEST_REMAP_PX:
         return cv2.remap(plane, grid, None, cv2.INTER_LINEAR, borderValue=(outside,))
     # A long core is read a stretch at a time, each from the part of the plane that it covers.
-    stretches = []
-    for part in np.array_split(grid, max(grid.shape[1] // 4096, 16), axis=1):
-        last = np.array(plane.shape[::-1]) - 1
+    axis, stretches = int(np.argmax(grid.shape[:2])), []
+    for part in np.array_split(grid, max(grid.shape[axis] // 4096, 16), axis):
+        last = np.array(plane.shape[1::-1]) - 1
         left, top = np.clip(part.min((0, 1), initial=np.inf), 0, last).astype(int)
         right, bottom = np.clip(part.max((0, 1), initial=0) + 2, (left + 1, top + 1), None).astype(
             int
@@ -129,4 +129,4 @@ def remap(plane: np.ndarray, grid: np.ndarray, outside: float) -> np.ndarray:
         stretches.append(
             remap(plane[top:bottom, left:right], part - np.array([left, top], np.float32), outside)
         )
-    return np.hstack(stretches)
+    return np.concatenate(stretches, axis)

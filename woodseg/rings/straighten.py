@@ -9,7 +9,7 @@ from woodseg.maps import OUTWARDS, Maps, Window, remap
 from woodseg.rings.rays import Transect
 
 MOST_PIXELS = 16e6
-GRID_STEP_PX = 8  # positions change smoothly, so only every so many are worked out
+GRID_STEP_PX = 4  # positions change smoothly, so only every so many are worked out
 
 
 @dataclass(frozen=True, eq=False)
