@@ -14,7 +14,6 @@ from woodseg.formats.tables import write_csv
 from woodseg.images.stacks import CONTACT_SHEET
 from woodseg.results.combined import BY_HEIGHT_FILE, combined_part, height_row, write_combined
 from woodseg.results.reopen import open_result
-from woodseg.results.store import changed_files
 
 THUMBNAIL_PX, CAPTION_PX, MOST_THUMBNAILS = 320, 34, 400
 
@@ -47,7 +46,7 @@ def combine(outcomes: Sequence[Outcome], task: str, out: Path) -> pd.DataFrame:
 
 def _table(outcome: Outcome, task: str) -> pd.DataFrame:
     assert outcome.folder
-    if outcome.status == "kept" and changed_files(outcome.folder):  # such as by a spreadsheet
+    if outcome.status == "kept":  # a spreadsheet may have saved its table in another form
         return combined_part(open_result(outcome.folder))
     return pd.read_csv(outcome.folder / ("rings.csv" if task == "rings" else "summary.csv"))
 

@@ -107,8 +107,9 @@ def read_labelme(path: Path, image: Image) -> Rings:
                 f"it was drawn on an image of {size}, but this one is {width} x {height}"
             )
         ours = document.get("woodseg") or {}
-        if ours.get("scale") and not image.scale:
-            image = replace(image, scale=Scale(**ours["scale"]))
+        if (scale := ours.get("scale")) and not image.scale:
+            sides_mm = float(scale["x_mm"]), float(scale["y_mm"])
+            image = replace(image, scale=Scale(*sides_mm, str(scale["source"])))
         doubtful = [(shape.get("flags") or {}).get("doubtful") is True for shape in shapes]
         absent = [int(shape.get("absent_before") or 0) for shape in shapes]
         if not all(0 <= count < MOST_ABSENT_RINGS for count in absent):

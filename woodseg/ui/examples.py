@@ -12,12 +12,12 @@ from woodseg.simulate.rings import SimulatedRings, simulate_rings
 
 EXAMPLES: dict[str, dict[str, Callable[[], SimulatedRings | SimulatedCells]]] = {
     "rings": {
-        "Pine disc": lambda: simulate_rings(0, anatomy="conifer", imaging="scan", ring_count=18),
+        "Pine disc": lambda: simulate_rings(8, anatomy="conifer", imaging="scan", ring_count=18),
         "On a bench": lambda: simulate_rings(7, anatomy="conifer", imaging="photo", narrowest_px=6),
         "CT slice": lambda: simulate_rings(
-            3, 1, (512, 512), anatomy="conifer", imaging="ct", ring_count=15
+            5, 1, (512, 512), anatomy="conifer", imaging="ct", ring_count=15
         ),
-        "Oak disc": lambda: simulate_rings(9, anatomy="ring-porous", imaging="scan", ring_count=16),
+        "Oak disc": lambda: simulate_rings(2, anatomy="ring-porous", imaging="scan", ring_count=16),
     },
     "cells": {
         "Diffuse-porous": lambda: simulate_cells(
