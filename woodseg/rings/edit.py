@@ -100,7 +100,7 @@ def swap_ends(rings: Rings) -> Rings:
         raise WoodsegError("only a core has ends to swap")
     # The new start must lie before the first boundary, so the path is drawn out a little.
     path_xy, end_px = rings.rays.path_xy, max(rings.distances_px.max(), rings.rays.length_px)
-    end_xy = rings.rays.points(np.array([[end_px + 1]]))[rings.rays.count // 2]
+    end_xy = rings.rays.on_path(np.array([end_px + 1]))
     rays = replace(rings.rays, path_xy=np.vstack([path_xy[:-1], end_xy])).reversed()
     return rings.edited(
         "swap the bark end",

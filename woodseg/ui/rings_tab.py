@@ -57,7 +57,7 @@ class RingsTab(Workbench):
 
     def wire(self) -> None:
         super().wire()
-        self.on(self.next_doubtful.click, self._look_at_doubtful)
+        self.on(self.next_doubtful.click, self._look_at_doubtful, only_view=True)
         self.on(self.reverse.click, self._reverse, [self.model], heavy=True)
 
     def show(self, session: Session) -> Updates:

@@ -57,8 +57,12 @@ class Workbench(Layout):
         action: Callable[..., Updates | None],
         inputs: Sequence[Any] = (),
         heavy: bool = False,
+        only_view: bool = False,
     ) -> Any:
-        """Call `action(session, *inputs)`, then show the picture, and after it the measures."""
+        """Call `action(session, *inputs)`, then show the picture, and after it the measures.
+
+        An action that changes `only_view` leaves the measures as they are.
+        """
 
         def handle(session: Session, event: gr.EventData, *values: Any) -> Updates:
             with explaining():
@@ -77,9 +81,10 @@ class Workbench(Layout):
             trigger_mode=mode,
             **options,
         )
-        event.success(
-            self.show_measures, self.session, self.measures, trigger_mode="always_last", **light
-        )
+        if not only_view:
+            event.success(
+                self.show_measures, self.session, self.measures, trigger_mode="always_last", **light
+            )
         return event
 
     def wire(self) -> None:
@@ -89,9 +94,14 @@ class Workbench(Layout):
         self.on(self.view.select, self._click, [self.tool, self.ruler])
         self.on(self.finish.click, self.finish_points, [self.model], heavy=True)
         self.on(self.undo.click, self._undo)
-        self.on(self.zoom.input, lambda session, zoom: setattr(session, "zoom", zoom), [self.zoom])
+        self.on(
+            self.zoom.input,
+            lambda session, zoom: setattr(session, "zoom", zoom),
+            [self.zoom],
+            only_view=True,
+        )
         self.on(self.slices.input, self._go_to_slice, [self.slices])
-        self.on(self.tool.input, lambda session: session.clicks.clear())
+        self.on(self.tool.input, lambda session: session.clicks.clear(), only_view=True)
         for box in self.settings:
             self.on(box.submit, self.apply_settings, self.settings)
             self.on(box.blur, self.apply_settings, self.settings)
