@@ -53,12 +53,17 @@ def _examples(images: Tensor, targets: dict[str, Tensor], piths: Tensor) -> list
 
 
 def ring_examples(seed: int, count: int, size_px: int, device: str) -> list[Example]:
-    truth = simulate_rings(seed, count, (size_px, size_px), view=None, device=device)
+    # Not the simulator's own stream, or these draws would follow its choice of view.
+    chance, shape = random.Random(f"example {seed}"), (size_px, size_px)
+    false_rings = chance.uniform(0.4, 1)
+    truth = simulate_rings(seed, count, shape, view=None, false_rings=false_rings, device=device)
     stem, in_wood = truth.stem, torch.where(truth.wood > 0.5, 1, torch.nan)
+    in_sound_wood = torch.where(truth.gap > 0.3, torch.nan, in_wood)
     too_narrow = (stem.local_width_px < NARROWEST_VISIBLE_RING_PX * truth.enlarged) & (
         truth.wood > 0
     )
-    visible = torch.where(too_narrow, torch.nan, 1)
+    parted = (truth.gap > 0.5) & (truth.lie is not None)  # a core's gap holds no wood to label
+    visible = torch.where(too_narrow | parted, torch.nan, 1)
     targets = {
         "background": (1 - truth.boundary) * visible,
         "boundary": truth.boundary * visible,
@@ -70,12 +75,11 @@ def ring_examples(seed: int, count: int, size_px: int, device: str) -> list[Exam
         "bark": truth.bark,
         "phloem": truth.phloem,
         "unfinished": truth.unfinished,
-        "outward_x": stem.outward[:, :1] * in_wood,
-        "outward_y": stem.outward[:, 1:] * in_wood,
-        "log_width_px": stem.local_width_px.clamp(1, 200).log() * in_wood,
+        "outward_x": stem.outward[:, :1] * in_sound_wood,
+        "outward_y": stem.outward[:, 1:] * in_sound_wood,
+        "log_width_px": stem.local_width_px.clamp(1, 200).log() * in_sound_wood,
     }
     # The first look at a scene is what finds the pith, or a core's bark end, so it gets no help.
-    chance = random.Random(seed)
     blind = {"scene": 1, "far core": 1, "core": 0.25, "empty": 0.5}.get(truth.view, 0)
     piths = torch.cat([stem.pith_x, stem.pith_y], 1).flatten(1)
     if truth.lie is not None:  # all that is known of a core's pith is that it lies behind

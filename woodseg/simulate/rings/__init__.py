@@ -67,7 +67,7 @@ def simulate_rings(
         anatomy, imaging: Keys of `ANATOMIES` and `IMAGINGS`; drawn if None.
         ring_count: Rings in each stem; drawn if None.
         narrowest_px: No ring's mean width is below about this.
-        false_rings: Their strength. At 1, as in training, many cannot be told from true ones.
+        false_rings: Their strength. At 1, many cannot be told from true ones.
         climate: Added to the log width of each ring from the last inwards, for a whole sample.
     """
     dice = Dice(seed, count, shape, device)
@@ -83,9 +83,8 @@ def simulate_rings(
     )
     # Cores are taken in the growing season more often than trees are felled in it.
     unfinished = dice.sometimes(0.4 if core else 0.06) * dice.log_uniform(0.08, 0.5)
-    stem = grow_stem(
-        dice, radius_px, rings, widths, unfinished, look_at, core.bearing if core else None
-    )
+    bearing, moved_px = (core.bearing, core.moved_px) if core else (None, None)
+    stem = grow_stem(dice, radius_px, rings, widths, unfinished, look_at, bearing, moved_px)
     seasons = lay_down_seasons(dice, stem, anatomy, false_rings)
     in_daylight = imaging in ("photo", "scan", "sanded")
     if core and in_daylight:  # cut or polished, it shows its latewood as few discs do
@@ -96,12 +95,15 @@ def simulate_rings(
     kept = core.outline if core else torch.full_like(stem.age, float(view != "empty"))
     flaws = {"cracks": defects.cracks(dice, stem), "wormholes": defects.wormholes(dice, stem)}
     if core:
-        flaws["cracks"] = core.breaks()
+        flaws["cracks"] = core.gap
         look = core.in_daylight(stem, look, imaging == "sanded") if in_daylight else look
     elif view != "disc" and dice.chance(0.06):
         kept = kept * (1 - defects.broken_off(dice, stem))
     gap = flaws["cracks"].maximum(flaws["wormholes"])
-    sample = torch.lerp(look.sample, look.crack, gap)
+    in_gaps = look.crack
+    if core and dice.chance(0.6):  # the mount shows through, in some shade
+        in_gaps = torch.lerp(look.background, look.crack, dice.uniform(0, 0.7))
+    sample = torch.lerp(look.sample, in_gaps, gap)
     if imaging == "scan":
         sample = camera.uneven_light(dice, sample)
     image = torch.lerp(look.background, sample, look.bark.outline * kept)

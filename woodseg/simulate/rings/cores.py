@@ -42,17 +42,17 @@ class Core:
         self.snapped = torch.zeros_like(self.inside_px)  # beyond where the outer end broke off
         if not whole and dice.chance(0.07):
             self.snapped = step(self._beyond_px(dice.uniform(-0.1, 0.45) * dice.shape[1]))
+        # Where it snapped, the pieces were glued down apart: the gap hides no wood.
+        from_break_px = self._beyond_px(dice.uniform(-0.5, 0.5) * dice.shape[1])
+        opening_px = dice.sometimes(0.35) * dice.log_uniform(0.5, 12)
+        opening_px = opening_px * (1 + dice.uniform(0.1, 0.6) * dice.blobs(30)).relu()
+        self.gap = step(opening_px - from_break_px.abs()) * (opening_px > 0)
+        parted_px = dice.uniform(0.6, 0.95) * from_break_px.clamp(-opening_px, opening_px)
+        self.moved_px = parted_px * torch.cat([self.lie.cos(), self.lie.sin()], 1)
 
     @property
     def outline(self) -> Tensor:
         return step(self.inside_px) * (1 - self.snapped)
-
-    def breaks(self) -> Tensor:
-        """Where it snapped and was glued down with a gap."""
-        dice = self.dice
-        from_break_px = self._beyond_px(dice.uniform(-0.5, 0.5) * dice.shape[1])
-        opening_px = dice.log_uniform(0.5, 7) * (1 + dice.uniform(0.2, 0.9) * dice.blobs(20))
-        return dice.sometimes(0.3) * step(opening_px - from_break_px.abs())
 
     def in_daylight(self, stem: Stem, look: Look, sanded: bool) -> Look:
         dice, wood = self.dice, look.sample

@@ -64,6 +64,7 @@ def grow_stem(
     unfinished: Tensor,
     look_at: Tensor | None,
     bearing: Tensor | None,
+    moved_px: Tensor | None,
 ) -> Stem:
     """Grow one stem per image.
 
@@ -75,6 +76,7 @@ def grow_stem(
         look_at: Where the image is centred, from 0 (the pith) to 1 (the edge), or None to
             centre the whole disc.
         bearing: The angle from the pith to where the image is centred; drawn if None.
+        moved_px: (batch, 2, y, x): how far the wood at each pixel is from where it grew.
     """
     shapes = _shapes(dice)
     turn = torch.linspace(-math.pi, math.pi, OUTLINE_SAMPLES + 1, device=dice.device)
@@ -93,6 +95,8 @@ def grow_stem(
     pith_x, pith_y = dice.shape[1] / 2 - centre[:, :1], dice.shape[0] / 2 - centre[:, 1:]
 
     x, y = torch.broadcast_tensors(dice.x - pith_x, dice.y - pith_y)
+    if moved_px is not None:
+        x, y = x - moved_px[:, :1], y - moved_px[:, 1:]
     distance_px, angle = (x.square() + y.square()).sqrt(), torch.atan2(y, x)
     around = angle / math.tau + 0.5
     outer_shape, inner_shape = look_up(shapes, around).split(1, 1)
