@@ -31,7 +31,7 @@ _FORMAT_1: dict[str, dict[str, Any]] = {
             },
         },
         "working_scale_px": {"hardwood_pitch": 13, "conifer_pitch": 20},
-        "thresholds": {"sure_lumen": 200, "mean_lumen": 185, "sure_vessel": 225},
+        "thresholds": {"sure_lumen": 200, "mean_lumen": 185, "sure_vessel": 225, "boundary": 0.3},
     },
 }
 

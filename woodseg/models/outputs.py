@@ -27,9 +27,11 @@ USUAL_OUTPUTS = {
     ),
     "cells": Outputs(
         classes=("background", "fibre", "vessel"),
-        masks=("wood",),
+        masks=("wood", "ray", "parenchyma", "duct", "bark", "pith", "boundary"),
         # The files' direction has no sign, so it is given at twice its angle.
-        values={"log_pitch_px": LOGARITHM, "radial_cos2": SIGNED, "radial_sin2": SIGNED},
+        # `past_boundary` rises from -1 to 1 across a ring boundary, towards the bark.
+        values={"log_pitch_px": LOGARITHM}
+        | dict.fromkeys(("radial_cos2", "radial_sin2", "past_boundary"), SIGNED),
     ),
 }
 # What the numbers in a dataset's masks stand for, by task.

@@ -26,11 +26,12 @@ class RingThresholds:
 
 @dataclass(frozen=True)
 class CellThresholds:
-    """Chances, out of 255."""
+    """Chances, out of 255 but for the last."""
 
     sure_lumen: float = 200  # a lumen grows from a core of such pixels
     mean_lumen: float = 185  # over a whole cell
     sure_vessel: float = 225
+    boundary: float = 0.3  # the mean chance along a line from which it ends a year
 
 
 THRESHOLDS = {"rings": RingThresholds, "cells": CellThresholds}

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ from woodseg.simulate.rings import simulate_rings
 
 NARROWEST_VISIBLE_RING_PX = 2.5
 PITH_SPOT_PX = 6
+BOUNDARY_FILES = 1.0  # half the width of a ring boundary in a section, in spacings of the files
 UNKNOWN_PITH = torch.full((2,), torch.nan)
 
 
@@ -107,13 +109,22 @@ def _mirrored(example: Example, height_px: int) -> Example:
 
 
 def cell_examples(seed: int, count: int, size_px: int, device: str) -> list[Example]:
-    truth = simulate_cells(seed, count, (size_px, size_px), view=None, pitch_px=None, device=device)
+    any_kind: dict[str, Any] = {"view": None, "lighting": None, "pitch_px": None}
+    truth = simulate_cells(seed, count, (size_px, size_px), device=device, **any_kind)
+    # So that wood which is taken for bark still has its lumina, and can be restored with them.
+    judged = torch.where(truth.bark + truth.pith > 0.5, torch.nan, 1)
+    files_past = truth.past_boundary_px / truth.pitch_px
+    # Through a tear, a boundary can be guessed but not seen.
+    seen = torch.where(truth.wood + truth.bark + truth.pith > 0.5, 1, torch.nan)
     in_wood = torch.where(truth.wood > 0.5, 1, torch.nan)
     targets = {
-        "background": 1 - truth.fibre - truth.vessel,
-        "fibre": truth.fibre,
-        "vessel": truth.vessel,
+        "background": (1 - truth.fibre - truth.vessel) * judged,
+        "fibre": truth.fibre * judged,
+        "vessel": truth.vessel * judged,
         "wood": truth.wood,
+        **{name: getattr(truth, name) for name in ("ray", "parenchyma", "duct", "bark", "pith")},
+        "boundary": bell(files_past / BOUNDARY_FILES) * truth.wood * seen,
+        "past_boundary": torch.where(files_past.abs() < 3, files_past.tanh(), torch.nan) * in_wood,
         "log_pitch_px": truth.pitch_px.log() * in_wood,
         "radial_cos2": (2 * truth.radial_angle).cos() * in_wood,
         "radial_sin2": (2 * truth.radial_angle).sin() * in_wood,

@@ -77,14 +77,16 @@ _BUNDLED = {
         task="cells",
         architecture="cellnet",
         preset="slim",
-        steps=15_000,
+        steps=30_000,
         batch_size=4,
         crop_px=256,
         phases=(Phase(1, 4e-3),),
         focal_gamma=0.0,
-        uses_per_crop=5,
-        loss_weights={"classes": 2, "wood": 1.5, "log_pitch_px": 0.4}
-        | dict.fromkeys(("radial_cos2", "radial_sin2"), 0.15),
+        pool_size=1024,
+        uses_per_crop=7,
+        loss_weights={"classes": 2, "wood": 1.5, "log_pitch_px": 0.4, "ray": 0.8, "duct": 2}
+        | {"boundary": 4, "past_boundary": 1.5, "bark": 1, "pith": 1}
+        | dict.fromkeys(("radial_cos2", "radial_sin2"), 0.3),
     ),
 }
 # None of our own additions.

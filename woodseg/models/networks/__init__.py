@@ -50,7 +50,7 @@ def _on_timm(decoder: str, paper: str) -> Architecture:
     return Architecture(build, {"paper": EncoderSettings(paper), "slim": EncoderSettings(slim)})
 
 
-_SLIM_CELLNET = CellNetSettings((8, 8), (32, 48, 64, 96, 128), stride=2, skips=True)
+_SLIM_CELLNET = CellNetSettings((24, 24), (48, 64, 96, 128), stride=4, skips=True, refines=True)
 _SLIM_DAFNET = DAFNetSettings(
     widths=(16, 32, 64, 96, 128),
     node_widths=(16, 32, 48, 64),

@@ -27,6 +27,8 @@ class CellNetSettings:
     widths: tuple[int, ...] = (64, 64, 64, 64)
     stride: int = 1
     skips: bool = False
+    # The fine branch folds pixels by half the stride, and reads the other's last features too.
+    refines: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from woodseg.simulate.camera import blur
-from woodseg.simulate.cells.lattice import PERIOD
+from woodseg.simulate.cells.lattice import mean_by_cell
 from woodseg.simulate.cells.xylem import Xylem
 from woodseg.simulate.dice import Dice, bell, step
 
@@ -37,18 +37,13 @@ def shreds(dice: Dice, torn: Tensor, pitch_px: Tensor) -> Tensor:
 
 def opened_cells(xylem: Xylem, torn: Tensor) -> Tensor:
     """Cells that a tear has ruined. A vessel survives losing a little of its wall."""
-    cell_id = xylem.cell_id.flatten(1)
-
-    def total(field: Tensor) -> Tensor:
-        sums = field.new_zeros(len(field), 3 * PERIOD**2).scatter_add(1, cell_id, field.flatten(1))
-        return sums.gather(1, cell_id).view(field.shape)
-
     rim = (xylem.lumen_px.abs() < 1).float()
-    return total(rim * torn) > total(rim) * torch.where(xylem.vessel, 0.25, 0.12)
+    lost, whole = (mean_by_cell(xylem.cell_id, part) for part in (rim * torn, rim))
+    return lost > whole * torch.where(xylem.vessel, 0.25, 0.12)
 
 
 def dirt(dice: Dice, pitch_px: Tensor) -> Tensor:
-    """The absorbance of dust, shreds and air bubbles."""
+    """The absorbance of dust, air bubbles, and folds in the section."""
     typical_px = float(pitch_px.mean())
     specks = dice.blobs(max(typical_px * dice.size(0.2, 0.8), 1.5)) - dice.uniform(2, 3.2)
     absorbance = (3 * specks).clamp(0, 1) * dice.uniform(0.2, 2)
@@ -56,6 +51,10 @@ def dirt(dice: Dice, pitch_px: Tensor) -> Tensor:
         along, across = dice.turned_axes()
         inside_px = pitch_px * dice.log_uniform(0.4, 8) - (along.square() + across.square()).sqrt()
         absorbance = absorbance + bell(inside_px / dice.uniform(0.7, 3)) * dice.uniform(0.3, 1.8)
+    if dice.chance(0.25):  # a fold or a knife mark is a straight line, but ends no year
+        across = dice.turned_axes()[1] + dice.blobs(typical_px * 8) * pitch_px * 0.3
+        width_px = pitch_px * dice.log_uniform(0.1, 1.5)
+        absorbance = absorbance + bell(across / width_px) * dice.log_uniform(0.15, 1.2)
     return absorbance * dice.tint((1, 1, 1), 0.25)
 
 

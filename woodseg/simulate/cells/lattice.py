@@ -35,7 +35,15 @@ def per_site(table: Tensor, site: Tensor) -> Tensor:
 
 def random_per_site(dice: Dice, site: Tensor) -> Tensor:
     """A uniform number from 0 to 1 that is the same all over each cell."""
-    return per_site(dice.uniform(0, 1, (PERIOD, PERIOD)), site)
+    return per_site(dice.uniform(0, 1, (PERIOD, PERIOD)), site % PERIOD**2)
+
+
+def mean_by_cell(cell_id: Tensor, field: Tensor) -> Tensor:
+    """The field's mean over each cell, at every pixel of it."""
+    index = cell_id.flatten(1)
+    means = field.new_zeros(len(field), int(index.max()) + 1)
+    means.scatter_reduce_(1, index, field.flatten(1), "mean", include_self=False)
+    return means.gather(1, index).view(field.shape)
 
 
 def neighbourhood(across: Tensor, along: Tensor) -> tuple[Tensor, Tensor]:
