@@ -6,21 +6,18 @@ import numpy as np
 import pandas as pd
 
 import woodseg
-from woodseg.cells.from_maps import label_mask
+from benchmarks.sections import FIRST_SEED, branch_ablation, cell_accuracy, section_accuracy
 from woodseg.datasets.known_years import known_sample
-from woodseg.datasets.simulated import cell_row, pixels_of, true_boundaries
+from woodseg.datasets.simulated import pixels_of, true_boundaries
 from woodseg.images import Image
 from woodseg.maps import Maps, Window
-from woodseg.metrics.instances import cell_counts
-from woodseg.metrics.pixels import class_ious, confusion_matrix
 from woodseg.metrics.rings import match_rings
 from woodseg.results.types import Rings
 from woodseg.rings.rays import Fan, as_distances
 from woodseg.simulate.rings import simulate_rings
 from woodseg.training.ring_weights import NEAR_ENOUGH_YEARS
 
-FIRST_SEED = 800_000
-DISC_PX, SECTION_PX = 640, 512
+DISC_PX = 640
 IMAGINGS = ("photo", "scan", "ct")
 
 
@@ -114,24 +111,10 @@ def year_accuracy(count: int, model: str | None) -> pd.DataFrame:
     )
 
 
-def cell_accuracy(count: int, model: str | None) -> pd.DataFrame:
-    """Pooled over diffuse-porous sections with defects."""
-    confusion, matches = np.zeros((3, 3), np.int64), np.zeros((2, 2))
-    for seed in range(FIRST_SEED, FIRST_SEED + count):
-        row = cell_row(seed, SECTION_PX, "diffuse-porous")
-        mask = woodseg.find_cells(row.image, model=model).mask
-        confusion += confusion_matrix(row.mask, mask, 3)
-        for kind in (1, 2):
-            matches[kind - 1] += cell_counts(
-                *(label_mask(m * (m == kind))[0] for m in (row.mask, mask))
-            )
-    scores = {"iou": class_ious(confusion)[1:], "cell_f": matches[:, 0] / matches[:, 1]}
-    return pd.DataFrame(scores, ["fibre", "vessel"])
-
-
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     measures = {"rings": ring_accuracy, "years": year_accuracy, "cells": cell_accuracy}
+    measures |= {"sections": section_accuracy, "branches": branch_ablation}
     parser.add_argument("task", choices=measures)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--model")

@@ -14,10 +14,11 @@ import pydicom
 import pytest
 from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
 
+from woodseg.cells.from_maps import label_mask
 from woodseg.datasets.simulated import pixels_of, true_boundaries
 from woodseg.images import Image
 from woodseg.images.scale import Scale
-from woodseg.results.types import Rings
+from woodseg.results.types import Cells, Rings
 from woodseg.rings.rays import Fan
 from woodseg.simulate.rings import simulate_rings
 
@@ -44,6 +45,13 @@ def circles(radii, scale=None, size_px=400, centre=(200, 200), **fields):
     distances_px = np.repeat(np.array(radii, float)[:, None], 720, 1)
     rays = Fan(np.array(centre, float), 720)
     return Rings(image=image, model="drawn", rays=rays, distances_px=distances_px, **fields)
+
+
+def measured(mask, um=(1, 1), pitch_px=20, pixels=None, **others):
+    """The cells of a drawn mask."""
+    pixels = np.zeros((*mask.shape, 3), np.uint8) if pixels is None else pixels
+    image = Image(pixels, "drawn", um and Scale(um[0] / 1000, um[1] / 1000))
+    return Cells.from_labels(image, "drawn", *label_mask(mask.astype(np.uint8)), pitch_px, **others)
 
 
 def save(path, pixels, **options):

@@ -8,13 +8,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import circles
+from samples import circles, measured
 
-from woodseg import Cells, Scale, WoodsegError, open_result, read_edit
+from woodseg import Scale, WoodsegError, open_result, read_edit
 from woodseg.cells import edit as cell_edit
-from woodseg.cells.from_maps import label_mask
+from woodseg.cells import edit_rings
 from woodseg.cli import main
-from woodseg.images import Image
 from woodseg.rings import edit
 from woodseg.state import Describe, SetScale
 
@@ -47,18 +46,30 @@ def ring_edits(rings):
 def cell_edits(cells):
     ids = st.sampled_from(cells.table["CID"].tolist())
     corner = st.tuples(st.floats(0, 30), st.floats(0, 30))
+    halvings = [
+        cell_edit.SplitCell(cell.CID, ((cell.XPIX, 0), (cell.XPIX, 80)))
+        for cell in cells.table.query("LA == 49").itertuples()
+    ]
     return st.one_of(
         st.builds(cell_edit.RemoveCell, ids),
         st.builds(cell_edit.SetTissue, ids, st.sampled_from(["fibre", "vessel"])),
         st.builds(cell_edit.ExcludeRegion, st.tuples(corner, corner, corner)),
+        st.builds(cell_edit.RestoreRegion, st.tuples(corner, corner, corner)),
+        st.sampled_from(halvings) if halvings else st.nothing(),
+        st.builds(edit_rings.AddBoundary, corner),
+        st.builds(edit_rings.MoveBoundary, corner, corner) if cells.boundaries else st.nothing(),
+        st.builds(edit_rings.RemoveBoundary, corner) if cells.boundaries else st.nothing(),
+        st.builds(
+            edit_rings.SetBarkDirection, st.just((0, 40)), st.sampled_from([(0, 0), (9, 99)])
+        ),
+        st.builds(edit_rings.SetSectionYear, st.none() | st.integers(-500, 2100)),
         scales,
     )
 
 
 def grid_of_cells():
     y, x = np.indices((80, 80))
-    mask = ((x % 10 > 2) & (y % 10 > 2)).astype(np.uint8)
-    return Cells.from_labels(Image(np.zeros((80, 80, 3), np.uint8)), "drawn", *label_mask(mask), 10)
+    return measured((x % 10 > 2) & (y % 10 > 2), None, 10)
 
 
 def assert_same(one, other):

@@ -35,6 +35,9 @@ def test_a_result_of_format_1_opens_with_the_table_it_was_saved_with(name, table
     result = woodseg.open_result(STORED / f"{name}-v1.zip")
     with zipfile.ZipFile(STORED / f"{name}-v1.zip") as archive:
         saved = pd.read_csv(archive.open(f"{table}.csv"))
+    if table == "cells":  # its diameters were the ellipse's, and its walls lay on one line
+        renamed = {"DRAD": "DRAD_ELLIPSE", "DTAN": "DTAN_ELLIPSE"}
+        saved = saved.rename(columns=renamed).filter(regex="^(?!CWT|RTSR|NBR)")
     pd.testing.assert_frame_equal(
         result.table[saved.columns], saved, check_dtype=False, check_categorical=False, rtol=1e-4
     )
@@ -47,7 +50,9 @@ def test_the_area_that_was_excluded_in_format_1_stays_so():
     with zipfile.ZipFile(STORED / "excluded-v1.zip") as archive:
         saved = pd.read_csv(archive.open("summary.csv"))
     summary = woodseg.open_result(STORED / "excluded-v1.zip").summary
-    pd.testing.assert_frame_equal(summary, saved, check_dtype=False, rtol=1e-4)
+    renamed = {"RA": "ANALYSED_AREA", "KS": "KS_UNBIASED"}
+    saved = saved.rename(columns=renamed).filter(regex="AREA|KS|VESSEL|FIBRE|DH|MLA")
+    pd.testing.assert_frame_equal(summary[saved.columns], saved, check_dtype=False, rtol=1e-4)
 
 
 def test_a_leaderboard_result_of_format_1_is_still_ranked(tmp_path):

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from woodseg.cells.blocks import Plan
 from woodseg.cells.from_maps import FoundCells, cells_from_maps
 from woodseg.images import Image, ImageSource, read_image
+from woodseg.images.scale import parse_year
 from woodseg.images.stacks import Slice, read_stack
 from woodseg.inference.cell_scales import cell_maps, measure_pitch
 from woodseg.inference.loading import predictor_for
@@ -139,21 +140,23 @@ def find_cells(
     *,
     um_per_px: float | None = None,
     dpi: float | Literal["tag"] | None = None,
+    last_year: int | None = None,
     model: ModelSource | None = None,
 ) -> Cells:
-    """Find, class and measure every vessel and fibre in a transverse section.
+    """Find, class and measure every vessel and fibre in a transverse section, ring by ring.
 
     Args:
         image: A file, or an array of grey or RGB pixels.
         um_per_px, dpi: The scale, in place of the file's calibration. `dpi="tag"` accepts the
             file's dpi tag. With no scale, lengths are in pixels.
+        last_year: The calendar year of the outermost ring in view, whole or not.
         model: A bundled name, a folder, `owner/repo[@revision]`, or a loaded model.
 
     Returns:
         The cells, of which there are none if the image shows no wood.
 
     Example:
-        >>> find_cells("section.jpg", um_per_px=0.85).summary["DHW"]
+        >>> find_cells("section.jpg", um_per_px=0.85, last_year=2024).ring_table["DHW"]
     """
     picture = read_image(image).scaled(um_per_px=um_per_px, dpi=dpi)
     predict, pixels = predictor_for("cells", model), picture.pixels
@@ -163,6 +166,9 @@ def find_cells(
         plan = Plan(pixels.shape[:2], zoom, pitch_px)
         maps = (cell_maps(pixels, predict, block.window, brightness) for block in plan.blocks)
         found = cells_from_maps(maps, predict.config.thresholds, plan)
-    if not found or len(found.classes) <= FEWEST_CELLS:
-        found = FoundCells(np.zeros(pixels.shape[:2], np.int32), np.zeros(1, np.uint8))
-    return Cells.from_labels(picture, predict.name, pitch_px=pitch_px, **found._asdict())
+    if not found or np.count_nonzero(found.classes) < FEWEST_CELLS:
+        pitch_px = float(max(pixels.shape))
+        found = FoundCells(np.zeros(pixels.shape[:2], np.int32), np.zeros(1, np.uint8), {})
+    cells = Cells.from_labels(picture, predict.name, *found[:2], pitch_px, **found.others)
+    year = None if last_year is None else parse_year(str(last_year))
+    return replace(cells, rings=replace(cells.rings, last_year=year))

@@ -112,6 +112,15 @@ def mean_brightness(pixels: np.ndarray, mask: np.ndarray | None = None) -> float
     return float(np.mean(cv2.mean(pixels, None if mask is None else mask.view(np.uint8))[:3]))
 
 
+def part_of(plane: np.ndarray, shape: tuple[int, ...], box: tuple[slice, slice]) -> np.ndarray:
+    """A box of an image of `shape`, at full size, from a plane over that image at any size."""
+    rows, columns = (
+        ((np.arange(full)[span] + 0.5) * own / full).astype(int)
+        for span, own, full in zip(box, plane.shape, shape, strict=False)
+    )
+    return plane[rows].take(columns, 1)
+
+
 def remap(plane: np.ndarray, grid: np.ndarray, outside: float) -> np.ndarray:
     """Interpolate a plane at a (rows, columns, 2) grid of 32-bit positions."""
     if max(*plane.shape, *grid.shape) < LONGEST_REMAP_PX:

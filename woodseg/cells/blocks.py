@@ -12,6 +12,7 @@ import numpy as np
 
 from woodseg.cells import pixel_loops
 from woodseg.cells.split import Split, split_cells
+from woodseg.cells.trace_rings import OVERVIEW_MAPS, OVERVIEW_PITCH_PX
 from woodseg.maps import OUTWARDS, Maps, Window
 from woodseg.models.thresholds import CellThresholds
 from woodseg.tissues import FIBRE, VESSEL
@@ -21,7 +22,6 @@ BLOCK_PX, OVERLAP_PX = 5120, 640
 # Two blocks may place one cell's centre differently, so both may claim the cells this near.
 CLAIM_SLACK_PX = 24
 MOST_WOOD_PIXELS = 32e6
-ANGLE_STEP_PX = 32
 # With fewer vessels than both of these, the section is a conifer's, and they are wide tracheids.
 LEAST_VESSEL_SHARE, FEWEST_SURE_VESSELS = 0.04, 3
 
@@ -57,13 +57,21 @@ class Mosaic:
         self.labels = np.zeros(shape[:2], np.int32)
         wood = Window.over(shape, min(zoom, np.sqrt(MOST_WOOD_PIXELS / self.labels.size)))
         self.wood = np.zeros((wood.height, wood.width), bool)
-        self.radial_angle = np.zeros(_angle_shape(Window.over(shape, zoom)), np.float32)
+        self.regions = np.zeros(self.wood.shape, np.uint8)
+        coarse = Window.over(shape, OVERVIEW_PITCH_PX / pitch_px)
+        planes = np.zeros((len(OVERVIEW_MAPS), coarse.height, coarse.width), np.uint8)
+        self.overview = Maps(coarse, dict(zip(OVERVIEW_MAPS, planes, strict=True)))
         self._pitch_px = pitch_px
-        self._classes = [np.zeros(1, np.uint8)]
+        self._classes, self._counted = [np.zeros(1, np.uint8)], [np.zeros(1, bool)]
         self._area_by_class, self._sure_vessels = np.zeros(256), 0
 
     @property
     def classes(self) -> np.ndarray:
+        return self.likely_classes * np.concatenate(self._counted)
+
+    @property
+    def likely_classes(self) -> np.ndarray:
+        """Also of the lumina that lie outside the wood."""
         classes = np.concatenate(self._classes)
         few = self._area_by_class[VESSEL.code] < LEAST_VESSEL_SHARE * self._area_by_class.sum()
         conifer = few and self._sure_vessels < FEWEST_SURE_VESSELS
@@ -81,10 +89,18 @@ class Mosaic:
         pixel_loops.paint(view, split.labels, numbers, lumen)
 
         self._classes.append(split.classes[kept])
-        self._area_by_class += np.bincount(split.classes[kept], split.area_px[kept], 256)
-        self._sure_vessels += int(split.sure_vessel[kept].sum())
+        self._counted.append(split.counted[kept])
+        counted = kept & split.counted
+        self._area_by_class += np.bincount(split.classes[counted], split.area_px[counted], 256)
+        self._sure_vessels += int(split.sure_vessel[counted].sum())
         self._paste(self.wood, block, split.analysed)
-        self._paste(self.radial_angle, block, _radial_angle(maps))
+        self._paste(self.regions, block, split.regions)
+        coarse = window.zoomed(self.overview.window.zoom / window.zoom)
+        planes = maps.planes | {"wood": split.analysed * np.uint8(255)}
+        for name, canvas in self.overview.planes.items():
+            size = coarse.width, coarse.height
+            self._paste(canvas, block, cv2.resize(planes[name], size, interpolation=cv2.INTER_AREA))
+        self.overview.coding.update(maps.coding)
 
     def _claim(self, block: Block, split: Split, view: np.ndarray) -> np.ndarray:
         """By label: whether it is a cell of this block's own part that no earlier block gave."""
@@ -113,18 +129,3 @@ class Mosaic:
                 ((centres[targets[-1]] - start) / (stop - start) * plane.shape[axis]).astype(int)
             )
         canvas[*targets] = plane[sources[0]].take(sources[1], 1)
-
-
-def _angle_shape(window: Window) -> tuple[int, int]:
-    return window.height // ANGLE_STEP_PX + 1, window.width // ANGLE_STEP_PX + 1
-
-
-def _radial_angle(maps: Maps) -> np.ndarray:
-    """The files' direction, smoothed over several cells."""
-    size = _angle_shape(maps.window)[::-1]
-    coarse = (
-        maps.decode(name, cv2.resize(maps.planes[name], size, interpolation=cv2.INTER_AREA))
-        for name in ("radial_cos2", "radial_sin2")
-    )
-    cos2, sin2 = (cv2.blur(plane, (5, 5)) for plane in coarse)
-    return np.arctan2(sin2, cos2) / 2

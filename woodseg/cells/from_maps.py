@@ -1,12 +1,13 @@
 """Maps to cells, with no network: the route for images and for benchmark masks alike."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from woodseg.cells.blocks import Mosaic, Plan
 from woodseg.cells.split import find_lumina
+from woodseg.cells.trace_rings import annual_rings, file_directions
 from woodseg.maps import Maps
 from woodseg.models.outputs import MASK_CLASSES
 from woodseg.models.thresholds import CellThresholds
@@ -18,8 +19,7 @@ CERTAIN = CellThresholds(sure_lumen=255)
 class FoundCells(NamedTuple):
     labels: np.ndarray  # (height, width), 32-bit
     classes: np.ndarray  # by label: its tissue's code, or 0 for none
-    wood: np.ndarray | None = None  # the analysed area, at any resolution
-    radial_angle: np.ndarray | None = None  # of the files, at any resolution
+    others: dict[str, Any]  # what else `CellState.from_labels` takes
 
 
 def cells_from_maps(
@@ -28,18 +28,21 @@ def cells_from_maps(
     """Label and class the cells that a model's maps show.
 
     Args:
-        maps: One for each of the plan's blocks, with the classes, `wood` and the files' direction.
+        maps: One for each of the plan's blocks, with the classes, and all the other usual maps.
         plan: None for a single `Maps` of the classes alone, at the image's size. With nothing to
             judge them by, all its lumina then count as cells.
     """
     if plan is None:
         [whole] = maps
         lumina = find_lumina(whole, thresholds)
-        return FoundCells(lumina.labels, lumina.classes)
+        return FoundCells(lumina.labels, lumina.classes, {})
     mosaic = Mosaic(*plan)
     for block, block_maps in zip(plan.blocks, maps, strict=True):
         mosaic.add(block, block_maps, thresholds)
-    return FoundCells(mosaic.labels, mosaic.classes, mosaic.wood, mosaic.radial_angle)
+    others = {name: getattr(mosaic, name) for name in ("likely_classes", "wood", "regions")}
+    others["directions"] = file_directions(mosaic.overview)
+    others["rings"] = annual_rings(mosaic.overview, plan.shape, thresholds.boundary)
+    return FoundCells(mosaic.labels, mosaic.classes, others)
 
 
 def label_mask(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,114 +1,98 @@
-"""Geometry to the anatomist's measures, under ROXAS's names. docs/cells.md defines them."""
+"""Each cell's geometry as the anatomist's measures. docs/cells.md defines them."""
 
 import numpy as np
-import pandas as pd
 
-from woodseg.cells import pixel_loops
-from woodseg.cells.shapes import Shapes
-from woodseg.tissues import FIBRE, VESSEL
+from woodseg.cells import line_loops
+from woodseg.cells.shapes import Shapes, variance_along
 
 WATER_VISCOSITY_MPA_S = 1.002e-9
-# Vessels are grouped if, in file spacings, less than this lies between them: no room for a fibre.
-WIDEST_SHARED_WALL = 0.7
+# The thickest wall that two vessels share, in file spacings.
+WIDEST_SHARED_WALL = 0.9
 # The thicker of two opposite walls is a ray or a corner if it is this many times the thinner.
 WALL_OUTLIER = 1.5
-# In ring-porous wood the conducting diameter is this many times the median one, or more.
-RING_POROUS_RATIO = 2.2
-IAWA_DIAMETERS_UM = {40: 50, 41: 100, 42: 200, 43: np.inf}
-IAWA_DENSITIES_PER_MM2 = {46: 5, 47: 20, 48: 40, 49: 100, 50: np.inf}
+Columns = dict[str, np.ndarray]
 
 
-def cell_measures(shapes: Shapes, pixel_um: np.ndarray | None) -> dict[str, np.ndarray]:
-    """In µm, given a pixel's width and height; otherwise in pixels, and with no conductivity."""
-    unit = np.ones(2) if pixel_um is None else pixel_um
+def lumen_measures(shapes: Shapes, unit: np.ndarray, scaled: bool) -> Columns:
+    """`unit` is a pixel's width and height: in µm if `scaled`, and otherwise 1."""
     area, spread = shapes.area * unit.prod(), shapes.spread * np.outer(unit, unit)
-    half_sum, half_gap = (
-        (spread[:, 0, 0] + spread[:, 1, 1]) / 2,
-        (spread[:, 0, 0] - spread[:, 1, 1]) / 2,
-    )
-    deviation = np.hypot(half_gap, spread[:, 0, 1])
+    xx, xy, yy = spread[:, 0, 0], spread[:, 0, 1], spread[:, 1, 1]
+    half_sum, deviation = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
     aspect = np.sqrt((half_sum + deviation) / (half_sum - deviation))
     diameter = np.sqrt(4 * area / np.pi)
     major, minor = diameter * np.sqrt(aspect), diameter / np.sqrt(aspect)
-
     measures = {"LA": area, "D": diameter, "DH": np.sqrt(2 / (major**-2 + minor**-2))}
-    walls = {}
-    for name, wall, direction, sides in (
-        ("DRAD", "CWTTAN", shapes.radial * unit, shapes.double_walls[:, :2]),
-        ("DTAN", "CWTRAD", shapes.radial[:, ::-1] * (-1, 1) * unit, shapes.double_walls[:, 2:]),
+    ellipse = {}
+    for name, way, chord_px in zip(
+        ("DRAD", "DTAN"), _ways(shapes), shapes.diameters.T, strict=True
     ):
-        stretch = np.linalg.norm(direction, axis=1)
-        variance = np.einsum("ni,nij,nj->n", direction, spread, direction) / stretch**2
-        measures[name] = diameter * np.sqrt(variance / np.sqrt(half_sum**2 - deviation**2))
-        thinner, thicker = np.fmin(*sides.T), np.fmax(*sides.T)
-        double = np.where(thicker > WALL_OUTLIER * thinner, thinner, (thinner + thicker) / 2)
-        walls[wall] = double / 2 * stretch
-    walls["CWTALL"] = (np.fmin(*walls.values()) + np.fmax(*walls.values())) / 2
+        stretch = np.hypot(*(way * unit).T)
+        variance = variance_along(spread, way * unit) / stretch**2
+        measures[name] = chord_px * stretch
+        ellipse[f"{name}_ELLIPSE"] = diameter * np.sqrt(variance / np.sqrt(xx * yy - xy * xy))
     # Poiseuille's flow through an ellipse, which for a circle is pi D^4 / 128.
-    flow_um4 = np.pi * (major * minor) ** 3 / (64 * (major**2 + minor**2))
-    conductivity = flow_um4 * (np.nan if pixel_um is None else 1e-24 / WATER_VISCOSITY_MPA_S)
-    mork = 4 * walls["CWTTAN"] / measures["DRAD"]
-    return {**measures, "ASP": aspect, **walls, "RTSR": mork, "KH": conductivity}
-
-
-def vessel_groups(labels: np.ndarray, classes: np.ndarray, pitch_px: float) -> np.ndarray:
-    """By label, a number that vessels with a shared wall have in common; 0 for other cells."""
-    stride = max(int(pitch_px / 16), 1)
-    reach = max(round(WIDEST_SHARED_WALL * pitch_px / stride), 1) + 2
-    is_vessel = classes == VESSEL.code
-    groups = pixel_loops.groups(labels[::stride, ::stride], is_vessel, reach)
-    numbered = np.zeros(len(classes), int)
-    numbered[is_vessel] = np.unique(groups[is_vessel], return_inverse=True)[1] + 1
-    return numbered
-
-
-def summarise(
-    table: pd.DataFrame, weights: np.ndarray, area: float, scaled: bool
-) -> dict[str, float]:
-    """Per image. `weights` is what each cell counts for, and `area` is the analysed area."""
-    is_vessel, is_fibre = ((table["CLASS"] == kind.name).to_numpy() for kind in (VESSEL, FIBRE))
-    is_conduit = is_vessel if is_vessel.any() else is_fibre  # a conifer conducts in tracheids
-    whole = table[is_conduit & ~table["CUT"]]
-    vessels, hydraulic = table[is_vessel], whole["DH"]
-    vessel_share, fibre_share = (
-        100 * table["LA"][kind].sum() / area for kind in (is_vessel, is_fibre)
-    )
-    per_mm2 = 1e6 / area if scaled else np.nan
-    conductivity = whole["KH"].mean() * weights[is_conduit].sum()
-    group_sizes = vessels.groupby("NBRID").size()
-    summary = {
-        "CNO": len(table),
-        "VESSELS": len(vessels),
-        "FIBRES": int(is_fibre.sum()),
-        "RA": area / 1e6 if scaled else area,
-        "CD": weights.sum() * per_mm2,
-        "VESSEL_DENSITY": weights[is_vessel].sum() * per_mm2,
-        "RCTA": vessel_share + fibre_share,
-        "VESSEL_FRACTION": vessel_share,
-        "FIBRE_FRACTION": fibre_share,
-        "WALL_FRACTION": 100 - vessel_share - fibre_share,
-        "MLA": whole["LA"].mean(),
-        "DHW": (hydraulic**5).mean() / (hydraulic**4).mean(),
-        "DHM": (hydraulic**4).mean() ** 0.25,
-        "KH": conductivity,
-        "KS": conductivity / (area * 1e-12),
-        "CWTALL": table["CWTALL"][is_fibre].mean(),
-        "RVGI": group_sizes.mean(),
-        "RVSF": 100 * (vessels["NBRNO"] == 1).mean(),
-        "RGSGV": group_sizes[group_sizes > 1].mean(),
-    }
-    return summary | _iawa_classes(whole if scaled and len(vessels) else whole[:0], summary)
-
-
-def _iawa_classes(vessels: pd.DataFrame, summary: dict[str, float]) -> dict[str, float]:
-    """Ring-porous wood has no density class, and only its earlywood vessels give the diameter."""
-    ring_porous = summary["DHW"] > RING_POROUS_RATIO * vessels["DH"].median()
-    counted = vessels[vessels["DH"] > summary["DHW"] / 2] if ring_porous else vessels
-    density = np.nan if ring_porous or vessels.empty else summary["VESSEL_DENSITY"]
+    flow_um4 = np.pi * diameter**6 / (64 * (major**2 + minor**2))
     return {
-        name: next((code for code, most in limits.items() if value <= most), np.nan)
-        for name, limits, value in (
-            ("IAWA_DIAMETER", IAWA_DIAMETERS_UM, counted["DTAN"].mean()),
-            ("IAWA_DENSITY", IAWA_DENSITIES_PER_MM2, density),
-        )
+        **measures,
+        **ellipse,
+        "ASP": aspect,
+        "MAJAX": 90 - np.abs(np.degrees(np.arctan2(2 * xy, xx - yy)) / 2),
+        "KH": flow_um4 * (1e-24 / WATER_VISCOSITY_MPA_S if scaled else np.nan),
     }
+
+
+def wall_measures(
+    shapes: Shapes, unit: np.ndarray, lumina: Columns, outward: np.ndarray | None
+) -> Columns:
+    """Without `outward`, the way to the bark at each cell, the four sides cannot be told apart."""
+    stretch = np.transpose([np.hypot(*(way * unit).T) for way in _ways(shapes)])
+    # (cell, radial or tangential way, its two sides)
+    single = shapes.double_walls.reshape(-1, 2, 2) / 2 * stretch[..., None]
+    single = np.where(single > WALL_OUTLIER * single[..., ::-1], np.nan, single)
+    tangential, radial = _mean(single[..., 0], single[..., 1]).T
+    if outward is None:
+        single = np.full_like(single, np.nan)
+    else:
+        backwards = (shapes.radial * outward).sum(1) < 0
+        single = np.where(backwards[:, None, None], single[..., ::-1], single)
+    bark, pith, right, left = single.reshape(-1, 4).T
+    every, area = _mean(tangential, radial), shapes.wall_area * unit.prod()
+    area = np.where(np.isnan(tangential + radial), np.nan, area)
+    return {
+        **{"CWTPI": pith, "CWTBA": bark, "CWTLE": left, "CWTRI": right},
+        **{"CWTTAN": tangential, "CWTRAD": radial, "CWTALL": every},
+        "RTSR": 4 * tangential / lumina["DRAD"],
+        "CTSR": 4 * every / lumina["D"],
+        "TB2": np.fmin(2 * radial / lumina["DRAD"], 2 * tangential / lumina["DTAN"]) ** 2,
+        "CWA": area,
+        "RWD": area / (area + lumina["LA"]),
+    }
+
+
+def _ways(shapes: Shapes) -> tuple[np.ndarray, np.ndarray]:
+    return shapes.radial, shapes.radial[:, ::-1] * (-1, 1)
+
+
+def _mean(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Of those that are known."""
+    return (np.fmin(one, other) + np.fmax(one, other)) / 2
+
+
+def group_measures(
+    labels: np.ndarray,
+    living: np.ndarray,
+    centre: np.ndarray,
+    is_vessel: np.ndarray,
+    pitch_px: float,
+) -> Columns:
+    """By label: the vessels that share walls. Other cells are in no group."""
+    links = line_loops.groups(labels, living, centre, is_vessel, WIDEST_SHARED_WALL * pitch_px)
+    vessels = np.flatnonzero(is_vessel)
+    _, group, sizes = np.unique(links[vessels], return_inverse=True, return_counts=True)
+    members = np.split(vessels[np.argsort(group, kind="stable")], sizes.cumsum()[:-1])
+    lists = np.array([str(own.tolist()) if len(own) > 1 else None for own in members], object)
+    columns = {name: np.full(len(links), np.nan) for name in ("GROUP", "NBRNO")}
+    columns["NBRID"] = np.full(len(links), None)
+    for name, values in (("GROUP", group + 1), ("NBRNO", sizes[group]), ("NBRID", lists[group])):
+        columns[name][vessels] = values
+    return columns

@@ -83,39 +83,6 @@ def paint(labels: np.ndarray, owners: np.ndarray, numbers: np.ndarray, lumen: np
 
 
 @numba.njit(cache=True, nogil=True)
-def groups(labels: np.ndarray, chosen: np.ndarray, reach: int) -> np.ndarray:
-    """By label, the least label that chosen cells link it to, by gaps within `reach` pixels."""
-    height, width = labels.shape
-    links = np.arange(len(chosen))
-    for y in range(height):
-        for x in range(width):
-            label = labels[y, x]
-            if not chosen[label] or (
-                labels[y, max(x - 1, 0)] == label
-                and labels[y, min(x + 1, width - 1)] == label
-                and labels[min(y + 1, height - 1), x] == label
-            ):
-                continue
-            # Looking only downwards meets every pair, from its upper cell's rim.
-            for down in range(min(reach, height - 1 - y) + 1):
-                side = int(np.sqrt(reach * reach - down * down))
-                for other in labels[y + down, max(x - side, 0) : x + side + 1]:
-                    if other != label and chosen[other]:
-                        first, second = _root(links, label), _root(links, other)
-                        links[max(first, second)] = min(first, second)
-    for label in range(len(links)):
-        links[label] = links[links[label]]
-    return links
-
-
-@numba.njit(cache=True, nogil=True)
-def _root(links: np.ndarray, label: int) -> int:
-    while links[label] != label:
-        label = links[label]
-    return label
-
-
-@numba.njit(cache=True, nogil=True)
 def moments(labels: np.ndarray, count: int) -> np.ndarray:
     """Per label below `count`, the sums of 1, x, y, xx, yy and xy over its pixels."""
     sums = np.zeros((count, 6))
@@ -136,19 +103,20 @@ def moments(labels: np.ndarray, count: int) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
-def wall_runs(
-    labels: np.ndarray, starts: np.ndarray, directions: np.ndarray, longest: float
-) -> np.ndarray:
-    """Pixels of wall from each cell to the next in a direction; NaN if over `longest`."""
-    runs = np.full(len(starts), np.nan)
-    stride = max(longest / 60, 0.25)
-    for cell in range(1, len(starts)):
-        x, y, run = starts[cell, 0] + 0.5, starts[cell, 1] + 0.5, 0.0
-        while 0 <= x < labels.shape[1] and 0 <= y < labels.shape[0] and run <= longest:
-            label = labels[int(y), int(x)]
-            if label and label != cell:
-                runs[cell] = run
-                break
-            run = 0.0 if label else run + stride
-            x, y = x + stride * directions[cell, 0], y + stride * directions[cell, 1]
-    return runs
+def add_walls(
+    areas: np.ndarray,
+    labels: np.ndarray,
+    living: np.ndarray,
+    owners: np.ndarray,
+    top: int,
+    stride: int,
+) -> None:
+    """Count each pixel of wall for its owner, given for every `stride`th pixel from row `top`."""
+    height, width = labels.shape
+    columns = np.minimum(np.arange(width) // stride, owners.shape[1] - 1)
+    living_columns = ((np.arange(width) + 0.5) * living.shape[1] / width).astype(np.int32)
+    for y in range(top, min(top + len(owners) * stride, height)):
+        row, living_row = owners[(y - top) // stride], living[int((y + 0.5) * len(living) / height)]
+        for x in range(width):
+            if not labels[y, x] and not living_row[living_columns[x]]:
+                areas[row[columns[x]]] += 1

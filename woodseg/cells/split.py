@@ -8,7 +8,7 @@ import numpy as np
 from woodseg.cells import pixel_loops
 from woodseg.maps import Maps
 from woodseg.models.thresholds import CellThresholds
-from woodseg.tissues import FIBRE, TISSUES, VESSEL
+from woodseg.tissues import FIBRE, REGIONS, TISSUES, VESSEL
 
 # Areas, in squares of the file spacing.
 SMALLEST_LUMEN = 0.03
@@ -25,7 +25,9 @@ class Split(NamedTuple):
     labels: np.ndarray  # a little wider than the lumina, so that `lumen` decides each outline
     lumen: np.ndarray  # bytes
     analysed: np.ndarray
+    regions: np.ndarray
     classes: np.ndarray
+    counted: np.ndarray  # or else it lies outside the wood
     sure_vessel: np.ndarray
     area_px: np.ndarray
     centre: np.ndarray  # (x, y) of the box round it
@@ -63,24 +65,40 @@ def split_cells(maps: Maps, pitch_px: float, thresholds: CellThresholds) -> Spli
     cut = (boxes[:, :2] == 0).any(1) | (boxes[:, 2:] == labels.shape).any(1)
     classes[(classes == VESSEL.code) & (area <= SMALLEST_VESSEL / (1 + cut))] = FIBRE.code
     is_open = sum(votes.values()) >= thresholds.mean_lumen
-    classes *= (area >= SMALLEST_LUMEN) & (area_px >= 3) & is_open & (wood > 127)
+    classes *= (area >= SMALLEST_LUMEN) & (area_px >= 3) & is_open
+    counted = (classes > 0) & (wood > 127)
 
     # An opening at the frame that dwarfs every whole vessel is the slide beyond the section.
-    widest = max(EMPTY_SLIDE, 6 * area[(classes == VESSEL.code) & ~cut].max(initial=0))
-    for label in np.flatnonzero(classes == VESSEL.code).tolist():
+    widest = max(EMPTY_SLIDE, 6 * area[(classes == VESSEL.code) & counted & ~cut].max(initial=0))
+    for label in np.flatnonzero((classes == VESSEL.code) & counted).tolist():
         box, around = (_grown(boxes[label], margin_px) for margin_px in (0, 3 * pitch_px))
         others = labels[around] != label
         in_wood = analysed[around][others].sum() >= LEAST_WOOD_AROUND * others.sum()
         plausible, wide = in_wood and area[label] < widest, area[label] > WIDE_VESSEL
         if not (plausible and _make_whole(label, labels[box], classes, lumen[box], wide)):
-            classes[label] = 0
+            counted[label] = False
             analysed[box] &= labels[box] != label
-    analysed |= pixel_loops.look_up(classes, labels) > 0
+    lumina = pixel_loops.look_up(counted, labels)
+    analysed |= lumina
 
     pixel_loops.spread(labels, cv2.dilate(lumen, np.ones((3, 3), np.uint8)) > 127, 2)
     sure = (classes == VESSEL.code) & (votes[VESSEL.code] > thresholds.sure_vessel) & ~cut
     centre = (boxes[:, 1::-1] + boxes[:, :1:-1] - 1) / 2
-    return Split(labels, lumen, analysed, classes, sure, area_px, centre)
+    regions = _regions(maps, analysed, lumina)
+    return Split(labels, lumen, analysed, regions, classes, counted, sure, area_px, centre)
+
+
+def _regions(maps: Maps, analysed: np.ndarray, lumina: np.ndarray) -> np.ndarray:
+    regions = np.zeros(analysed.shape, np.uint8)
+    bark, pith = (maps.planes[name] for name in ("bark", "pith"))
+    beside_wood = ~analysed & (cv2.add(bark, pith) > 127)
+    for region in REGIONS[1:]:
+        plane = maps.planes[region.name]
+        if region.is_wood:
+            regions[(plane > 127) & ~lumina] = region.code
+        else:
+            regions[beside_wood & (plane == np.maximum(bark, pith))] = region.code
+    return regions
 
 
 def _grown(box: np.ndarray, margin_px: float) -> tuple[slice, slice]:

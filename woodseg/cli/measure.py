@@ -41,7 +41,10 @@ def add_commands(add: AddCommand) -> None:
     rings.add_argument(
         "--reverse", action=BooleanOptionalAction, help="take a core's other end for the bark"
     )
-    _add_measuring(add("cells", help="measure the vessels and fibres of micrographs"), "cells")
+    cells = _add_measuring(add("cells", help="measure the vessels and fibres of sections"), "cells")
+    cells.add_argument(
+        "--last-year", type=int, metavar="YEAR", help="of the outermost ring in view, whole or not"
+    )
 
 
 def _add_measuring(parser: ArgumentParser, task: str) -> ArgumentParser:

@@ -45,7 +45,7 @@ class KnownYears:
 def known_sample(seed: int, **how: Any) -> KnownYears:
     """A simulated disc for an even seed, and for an odd one a core, which may lie either way.
 
-    Half have false rings as strong as in training, and half have faint ones. `how` is passed
+    Half have false rings as strong as any in training, and half have faint ones. `how` is passed
     to `simulate_rings`.
     """
     strength = "strong" if seed % 8 < 4 else "faint"

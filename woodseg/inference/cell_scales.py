@@ -10,6 +10,7 @@ PATCH_PX = 160
 LEAST_WOOD_SHARE = 0.04
 MOST_ZOOM = 2.0
 FAR_ZOOM = 0.45
+SEEN_FROM_AFAR = ("wood", "bark", "pith", "boundary", "past_boundary", "radial_cos2", "radial_sin2")
 
 
 def measure_pitch(pixels: np.ndarray, predict: Predictor) -> tuple[float, float] | None:
@@ -57,10 +58,11 @@ def cell_maps(pixels: np.ndarray, predict: Predictor, window: Window, brightness
     filled = cv2.subtract(planes["background"], np.maximum(thin_walls, 255 - inside))
     planes["background"] -= filled
     planes["vessel"][:] = cv2.add(planes["vessel"], filled)
-    planes["wood"][:] = np.maximum(
-        cv2.addWeighted(planes["wood"], 0.5, cv2.resize(far.planes["wood"], size), 0.5, 0),
-        inside,
-    )
+    for name in SEEN_FROM_AFAR:
+        planes[name][:] = cv2.addWeighted(
+            planes[name], 0.5, cv2.resize(far.planes[name], size), 0.5, 0
+        )
+    np.maximum(planes["wood"], inside, out=planes["wood"])
     return near
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import msgspec
 
+from woodseg.cells.edit_rings import SetSectionYear
 from woodseg.images import MAX_PIXELS
 from woodseg.images.scale import Scale
 from woodseg.project.sheet import Row
-from woodseg.results.types import Result, Rings
+from woodseg.results.types import Cells, Result, Rings
 from woodseg.rings.edit import SetLastYear, SetRadii, SetYear
 from woodseg.rings.state import FIRST_RING
 from woodseg.state import Describe, Edit, SetScale
@@ -41,6 +42,8 @@ class Settings:
             years = row if (row.last_year, row.first_year) != (None, None) else self
             facts["year"] = _year(years.last_year, years.first_year)
             facts["radii"] = list(self.bearings_deg) or None
+        else:
+            facts["year"] = _year(self.last_year if row.last_year is None else row.last_year, None)
         return {name: value for name, value in facts.items() if value is not None}
 
 
@@ -56,6 +59,8 @@ def facts_of(result: Result) -> Facts:
         known = result.known_year
         year = _year(result.last_year, known[1] if known and known[0] == FIRST_RING else None)
         facts |= {"year": year, "radii": list(result.bearings_deg)}
+    elif isinstance(result, Cells):
+        facts["year"] = _year(result.last_year, None)
     return facts
 
 
@@ -68,6 +73,8 @@ def edits_for(result: Result, facts: Facts) -> list[Edit]:
                 pass
             case "scale", _:
                 edits.append(SetScale(value and Scale(**value)))
+            case "year", _ if isinstance(result, Cells):
+                edits.append(SetSectionYear(value and value[1]))
             case "year", ["first", year]:
                 edits.append(SetYear(year))
             case "year", _:

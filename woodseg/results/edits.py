@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from woodseg.cells.edit import CellEdit
+from woodseg.cells.edit_rings import CellEdit  # with every kind of it defined
 from woodseg.errors import WoodsegError
 from woodseg.rings.edit import RingEdit
 from woodseg.state import Describe, Edit, Replaced, SetScale

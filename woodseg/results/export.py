@@ -4,8 +4,10 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+import cv2
 import numpy as np
 
+from woodseg.cells.by_year import profiles, tracheidograms
 from woodseg.cells.state import CellState
 from woodseg.files import drafting, write_image
 from woodseg.formats.coorecorder import pos_text
@@ -96,5 +98,12 @@ def _write_rings(rings: RingState, folder: Path, image_file: str) -> None:
 def _write_cells(cells: CellState, folder: Path) -> None:
     write_csv(folder / "cells.csv", cells.table)
     write_csv(folder / "summary.csv", cells.summary)
+    write_csv(folder / "by_ring.csv", cells.ring_table)
+    if not cells.ring_table["PARTIAL"].all():
+        write_csv(folder / "profiles.csv", profiles(cells))
+        write_csv(folder / "tracheidograms.csv", tracheidograms(cells))
     write_image(folder / "mask.png", cells.mask)
+    size = cells.all_labels.shape[::-1]
+    tissues = cv2.resize(cells.tissues, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    write_image(folder / "tissues.png", tissues)
     write_image(folder / "labels.tif", cells.labels.view(np.uint32))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from woodseg.cells.from_maps import label_mask
+from woodseg.cells.shapes import as_nearest_cells
 from woodseg.errors import WoodsegError, naming_file
 from woodseg.formats.tables import BLANKS, read_rows
 from woodseg.images.masks import read_mask
@@ -44,10 +45,15 @@ def with_outside_changes(result: Result, folder: Path) -> Result:
 def _painted(cells: Cells, path: Path) -> Cells:
     with naming_file(path):
         labels, classes = label_mask(read_mask(path, cells.all_labels.shape, 3))
-    x, y = np.median(np.abs(cells.shapes.radial), axis=0)
-    angle = np.full((1, 1), np.arctan2(y, x))
+    shapes = cells.shapes
     painted = Cells.from_labels(
-        cells.image, cells.model, labels, classes, cells.pitch_px, cells.wood, angle
+        cells.image,
+        cells.model,
+        labels,
+        classes,
+        cells.pitch_px,
+        directions=as_nearest_cells(shapes.area, shapes.centre, shapes.radial),
+        **{name: getattr(cells, name) for name in ("wood", "regions", "rings")},
     )
     return cells.replaced(painted, path.name)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import FigureBase
 
+from woodseg.cells.by_year import profiles, tracheidograms
 from woodseg.cells.state import CellState
 from woodseg.rings.state import RingState
 from woodseg.state import State
@@ -13,7 +14,9 @@ def plot(figure: FigureBase, result: State) -> None:
     if isinstance(result, RingState):
         _plot_widths(figure, result)
     elif isinstance(result, CellState):
-        _plot_diameters(figure, result)
+        halves = figure.add_gridspec(1, 2)
+        _plot_diameters(figure.add_subfigure(halves[0]), result)
+        _plot_profile(figure.add_subfigure(halves[1]), result)
 
 
 def _plot_widths(figure: FigureBase, rings: RingState) -> None:
@@ -27,6 +30,24 @@ def _plot_widths(figure: FigureBase, rings: RingState) -> None:
     axes.locator_params(axis="x", integer=True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
+
+
+def _plot_profile(figure: FigureBase, cells: CellState) -> None:
+    """A conifer's tracheidograms, or else the vessels through the season, for each whole ring."""
+    conifer = cells.porosity == "non-porous"
+    table = tracheidograms(cells) if conifer else profiles(cells)
+    axes, along = figure.add_subplot(), "RANK" if conifer else "RRADDISTR"
+    for number, (ring, rows) in enumerate(table.groupby("RING")):
+        name = str(ring if cells.last_year is None else rows["YEAR"].iloc[0])
+        axes.plot(rows[along], rows["DRAD"], ".-", color=f"C{number}", lw=1, label=name)
+        axes.plot(rows[along], rows["CWTTAN"], ":", color=f"C{number}", lw=1)
+    axes.set(xlabel="cell in its file" if conifer else "% across the ring", ylim=(0, None))
+    axes.set(ylabel=f"radial lumen; dotted, wall ({cells.unit})")
+    axes.spines[["top", "right"]].set_visible(False)
+    if table.empty:
+        axes.text(0.5, 0.5, "no whole ring", ha="center", transform=axes.transAxes)
+    elif table["RING"].nunique() <= 10:
+        axes.legend(frameon=False, fontsize="small", ncols=2)
 
 
 def _plot_diameters(figure: FigureBase, cells: CellState) -> None:

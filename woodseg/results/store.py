@@ -19,7 +19,7 @@ from woodseg.errors import WoodsegError, naming_file
 from woodseg.files import replacing, sha256, write_image, write_json
 from woodseg.results.migrations import facts_from_format_1
 from woodseg.results.part import Part
-from woodseg.rings.rays import Fan
+from woodseg.rings.rays import Fan, Rays
 from woodseg.rings.state import BY_BOUNDARY, OTHER_LINES, RingState
 from woodseg.state import State
 
@@ -40,8 +40,11 @@ def store(result: State, folder: Path, image_file: str) -> str:
     if isinstance(result, RingState) and result.maps:
         write_image(folder / MAPS_FILE, np.vstack(list(result.maps.planes.values())))
     elif isinstance(result, CellState):
-        write_image(folder / LABELS_FILE, result.all_labels.view(np.uint32))
-        _write_arrays(folder / SHAPES_FILE, result.shapes._asdict(), {})
+        found = result if result.original is None else result.original
+        write_image(folder / LABELS_FILE, found.all_labels.view(np.uint32))
+        write_image(folder / MAPS_FILE, found.regions)
+        arrays = found.shapes._asdict() | {"evidence": found.rings.evidence}
+        _write_arrays(folder / SHAPES_FILE, arrays, {})
     revision = store_state(result, folder)
     summary = {"format_version": FORMAT_VERSION, **_overview(result), **_packed(result)[0]}
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
@@ -70,18 +73,28 @@ def _overview(result: State) -> dict[str, Any]:
 def _packed(state: State) -> tuple[dict[str, Any], Arrays]:
     facts: dict[str, Any] = {"task": state.task, "lineage": state.lineage}
     if isinstance(state, CellState):
+        rings = state.rings
         facts |= {"pitch_px": float(state.pitch_px), "wood_shape": state.wood.shape}
-        return facts, {"classes": state.classes, "wood": np.packbits(state.wood)}
+        facts |= {"last_year": rings.last_year, "knows_bark": rings.knows_bark}
+        arrays = {"classes": state.classes, "likely_classes": state.likely_classes}
+        arrays |= {"wood": np.packbits(state.wood), "edges_px": rings.edges_px.astype(np.float64)}
+        for number, patch in enumerate(state.patches):
+            arrays |= {f"patch {number} {name}": part for name, part in patch._asdict().items()}
+        return _with_rays(facts, arrays, rings.rays)
     assert isinstance(state, RingState)
-    rays, maps = state.rays, state.maps
+    maps = state.maps
     facts |= {name: getattr(state, name) for name in RING_FACTS}
     chance = state.count_chance
     facts["count_chance"] = round(chance, 3) if np.isfinite(chance) else None
     facts[f"unfinished_width_{state.unit}"] = state.unfinished_width
     facts["density"] = state.image.density
-    facts["strip_px"] = None if isinstance(rays, Fan) else float(rays.width_px)
     facts["maps"] = maps and {"window": astuple(maps.window), "names": list(maps.planes)}
     arrays = {name: getattr(state, name) for name in RING_ARRAYS}
+    return _with_rays(facts, arrays, state.rays)
+
+
+def _with_rays(facts: dict[str, Any], arrays: Arrays, rays: Rays) -> tuple[dict[str, Any], Arrays]:
+    facts["strip_px"] = None if isinstance(rays, Fan) else float(rays.width_px)
     return facts, arrays | {"rays_xy": rays.pith_xy if isinstance(rays, Fan) else rays.path_xy}
 
 

@@ -33,4 +33,4 @@ class Rings(RingState, Result):
 
 
 class Cells(CellState, Result):
-    """The cells of one micrograph. `table` has a row for each, and `summary` one for all."""
+    """The cells of one micrograph. `table` has a row for each, and `ring_table` one a ring."""

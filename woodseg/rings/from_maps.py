@@ -55,7 +55,7 @@ class Traced:
 
 
 def rings_from_maps(maps: Maps, search: Search, thresholds: RingThresholds) -> dict[str, Any]:
-    """The fields of a `RingState` for the rings that a model's maps show. None, if they show none.
+    """The fields of a `RingState` for the rings that a model's maps show. Empty if there are none.
 
     Maps that have only the two classes are cut at one threshold.
     """
