@@ -35,11 +35,11 @@ def test_a_model_gains_outputs_and_the_old_one_still_loads(disc, rings, tmp_path
 
 
 def test_a_tissue_in_the_table_is_found_counted_drawn_and_saved(section, cells, tmp_path, request):
-    tissues.TISSUES.append(ray := tissues.Tissue("ray", 7, (255, 0, 255), 1, mask_value=0))
-    request.addfinalizer(lambda: tissues.TISSUES.remove(ray))
+    tissues.TISSUES.append(stone := tissues.Tissue("stone", 7, (255, 0, 255), 1, mask_value=0))
+    request.addfinalizer(lambda: tissues.TISSUES.remove(stone))
     # The bundled model, with what it calls fibres given to a new class.
     old = woodseg.load_model("cellnet-cells")
-    outputs = replace(old.config.outputs, classes=("background", "ray", "vessel", "fibre"))
+    outputs = replace(old.config.outputs, classes=("background", "stone", "vessel", "fibre"))
     config = replace(old.config, outputs=outputs, trained=outputs.names)
 
     class Renamed(torch.nn.Module):
@@ -53,14 +53,14 @@ def test_a_tissue_in_the_table_is_found_counted_drawn_and_saved(section, cells, 
             classes, others = self.old(images).tensor_split([3], 1)
             return torch.cat([classes, 0 * classes[:, :1] - 30, others], 1)
 
-    found = woodseg.find_cells(section.image, model=Model("rays", config, Renamed()))
-    rays = found.table[found.table["CLASS"] == "ray"]
-    assert len(rays) == pytest.approx(cells.summary["FIBRES"][0], rel=0.15)
-    assert found.summary["FIBRES"][0] == (found.table["CLASS"] == "fibre").sum() < len(rays) / 20
-    lumen = found.labels == rays["CID"].iloc[0]
+    found = woodseg.find_cells(section.image, model=Model("stones", config, Renamed()))
+    stones = found.table[found.table["CLASS"] == "stone"]
+    assert len(stones) == pytest.approx(cells.summary["FIBRES"][0], rel=0.15)
+    assert found.summary["FIBRES"][0] == (found.table["CLASS"] == "fibre").sum() < len(stones) / 20
+    lumen = found.labels == stones["CID"].iloc[0]
     assert not found.mask[lumen].any()
-    assert (overlay(found, Window.over(lumen.shape, 1))[lumen] == ray.colour).all()
+    assert (overlay(found, Window.over(lumen.shape, 1))[lumen] == stone.colour).all()
 
-    cells.apply(SetTissue(int(cells.table["CID"][0]), "ray")).save(tmp_path, report=True)
-    assert woodseg.open_result(tmp_path).table["CLASS"][0] == "ray"
+    cells.apply(SetTissue(int(cells.table["CID"][0]), "stone")).save(tmp_path, report=True)
+    assert woodseg.open_result(tmp_path).table["CLASS"][0] == "stone"
     assert np.array_equal(woodseg.find_cells(section.image).mask, cells.mask)

@@ -39,12 +39,6 @@ def add_commands(add: AddCommand) -> None:
     export = _reading(add("series", help="write one measure of every ring as a file of series"))
     export.set_defaults(run=_export)
     export.add_argument("--out", type=Path, required=True, metavar="FILE", help=".rwl, .fh or .csv")
-    export.add_argument(
-        "--measure",
-        default="width",
-        help="width (the default), earlywood, latewood, basal-area, blue-intensity, "
-        "min-density, mean-density or max-density",
-    )
 
 
 def _reading(parser: ArgumentParser) -> ArgumentParser:
@@ -54,6 +48,12 @@ def _reading(parser: ArgumentParser) -> ArgumentParser:
         type=Path,
         metavar="PATH",
         help="a file of series, a result or a project",
+    )
+    parser.add_argument(
+        "--measure",
+        default="width",
+        help="of results: width (the default), earlywood, latewood, basal-area, blue-intensity, "
+        "min-density, mean-density, max-density, or for sections a column such as DHW",
     )
     parser.add_argument(
         "--site",
@@ -80,7 +80,7 @@ def _crossdate(options: Namespace) -> None:
         "lag_years": options.lag or options.segment // 2,
     }
     references = read_sources(options.reference)
-    site = crossdate_sources(read_sources(options.paths), references, **how)
+    site = crossdate_sources(read_sources(options.paths, options.measure), references, **how)
     if accepted := site.chosen(options.accept):
         sources = site.accept(accepted)
         for suffix in [".csv", *[".rwl"] * all(source.unit == "mm" for source in sources)]:
