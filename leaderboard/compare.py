@@ -1,80 +1,102 @@
-"""The two papers' comparisons, each trained on an equal budget and scored like any other entry."""
+"""Training the papers' rows under one budget, each until its validation score is flat."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from leaderboard.entries import Request
+from leaderboard.papers import ROWS
 from leaderboard.store import Store
-from leaderboard.submit import submit_folder, submit_threshold
+from leaderboard.submit import submit_folder
 from woodseg.datasets.parquet import Dataset
+from woodseg.datasets.tracks import TRACKS
+from woodseg.errors import WoodsegError
 from woodseg.files import safe_name
-from woodseg.models.config import make_config
-from woodseg.models.hub import DEFAULT_MODELS
 from woodseg.training.loop import train
-from woodseg.training.recipes import RECIPES, Phase
-from woodseg.training.run import Run
+from woodseg.training.plateau import Plateau
+from woodseg.training.recipes import Phase, Recipe
+from woodseg.training.run import Run, config_for
 
 BATCH_SIZE, CROP_PX = 4, 128
 FOCAL_GAMMA = 2.0
-# Only DAF-Net++ can be told where the pith is, so here it is not.
-_BLIND = {"guided": False}
-# Name: architecture, changes to its preset, and whether its loss is focal.
-ROWS: dict[str, dict[str, tuple[str, dict[str, Any], bool]]] = {
-    "rings": {
-        "U-Net": ("unet", _BLIND, False),
-        "U-Net + focal loss": ("unet", _BLIND, True),
-        "U-Net + focal loss + dense skips": (
-            "dafnet",
-            _BLIND | {"cbam": False, "dcam": False},
-            True,
-        ),
-        "U-Net + focal loss + dense skips + DCAM": ("dafnet", _BLIND | {"cbam": False}, True),
-        "DAF-Net++": ("dafnet", _BLIND, True),
-        "U-Net++": ("unetpp", {}, True),
-        "DeepLabv3+": ("deeplabv3plus", {}, True),
-        "HRNet": ("hrnet", {}, True),
-        "PSPNet": ("pspnet", {}, True),
-    },
-    "cells": {
-        "cell-net": ("cellnet", {}, False),
-        "U-Net": ("unet", _BLIND, False),
-        "SegNet": ("segnet", {}, False),
-    },
-}
+RATES = {"slim": 2e-3, "paper": 1e-4}  # the paper's U-Nets have no batch norm
+PLATEAU = Plateau()
+
+
+@dataclass(frozen=True)
+class Budget:
+    preset: str
+    most_steps: int
+    validate_every: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.preset}, up to {self.most_steps} steps of {BATCH_SIZE} crops of {CROP_PX} px, "
+            f"validated every {self.validate_every}"
+        )
 
 
 def compare(
-    store: Store, dataset: Dataset, task: str, steps: int, preset: str, runs: Path
+    store: Store, dataset: Dataset, track: str, budget: Budget, runs: Path, only: Collection[str]
 ) -> Iterator[Request]:
-    """Train each row from scratch on the dataset's training split, and submit it."""
-    yield submit_threshold(store, task, dataset, training="nothing")
-    recipe = replace(
-        RECIPES[DEFAULT_MODELS[task]],
-        steps=steps,
-        batch_size=BATCH_SIZE,
-        crop_px=CROP_PX,
+    """Train each row from scratch on the training split, or go on with it, and submit it.
+
+    Every row gets its first seed before any gets a second, so a table that is cut short is whole.
+    """
+    if unknown := {*only} - {*ROWS[track]}:
+        raise WoodsegError(
+            f"there is no row {min(unknown)!r}: choose from {', '.join(ROWS[track])}"
+        )
+    rows = {name: row for name, row in ROWS[track].items() if name in only or not only}
+    folder = runs / "-".join(map(str, (track, dataset.revision(track), *vars(budget).values())))
+    for seed in range(1, 1 + max(row.seeds for row in rows.values())):
+        for name in (name for name, row in rows.items() if seed <= row.seeds):
+            run = _run(dataset, track, name, seed, budget, folder / f"{safe_name(name)}-{seed}")
+            history = train(run)
+            comparison = {
+                "row": name,
+                "seed": seed,
+                "budget": str(budget),
+                "flat": not PLATEAU.rate_factor(history),
+                "curve": [[int(point["step"]), round(point["miou"], 4)] for point in history],
+            }
+            yield submit_folder(
+                store,
+                str(run.out),
+                track,
+                dataset,
+                f"{name}, seed {seed}" if rows[name].seeds > 1 else name,
+                training=f"{dataset.name}: {budget}",
+                comparison=comparison,
+            )
+
+
+def _run(dataset: Dataset, track: str, name: str, seed: int, budget: Budget, out: Path) -> Run:
+    row, task = ROWS[track][name], TRACKS[track].task
+    recipe = Recipe(
+        task,
+        row.architecture,
+        budget.preset,
+        budget.most_steps,
+        BATCH_SIZE,
+        CROP_PX,
+        phases=(Phase(1, RATES[budget.preset]),),
+        rate_cuts=(1, 1),  # only the plateau cuts the rate
+        optimiser="adam",
+        focal_gamma=FOCAL_GAMMA * row.focal,
+        classes_only=True,
         pool_size=64,
         uses_per_crop=1,
-        validation_crops=16,
-        optimiser="adam",
-        phases=(Phase(1, 3e-3),),
-        median_frequency=task == "rings",
+        median_frequency=track == "rings",  # boundaries are thin
+        validation_crops=64,
+        calibration_images=8,
+        seed=seed,
     )
-    budget = f"{dataset.name}, {steps} steps of {BATCH_SIZE} crops of {CROP_PX} px"
-    for name, (architecture, changes, focal) in ROWS[task].items():
-        out = runs / f"{task}-{preset}-{steps}" / safe_name(name)
-        config = make_config(task, architecture, preset, changes)
-        command = f"python -m leaderboard compare {task} --steps {steps} --preset {preset}"
-        train(
-            Run(
-                replace(recipe, focal_gamma=FOCAL_GAMMA * focal),
-                config,
-                out,
-                str(dataset.folder),
-                validate_every=2000,
-                command=command,
-            )
-        )
-        yield submit_folder(store, str(out), task, dataset, f"{name} ({preset})", training=budget)
+    command = (
+        f"python -m leaderboard compare {track} --preset {budget.preset} "
+        f"--steps {budget.most_steps} --validate-every {budget.validate_every}"
+    )
+    run = Run(recipe, config_for(recipe, row.changes, track), out, str(dataset.folder))
+    return replace(
+        run, validate_every=budget.validate_every, command=command, track=track, plateau=PLATEAU
+    )

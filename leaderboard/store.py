@@ -6,18 +6,26 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from woodseg.models.hub import HubUnavailable, hub_errors, hub_owner
+from woodseg.errors import HubError, HubUnavailable
+from woodseg.models.hub import hub_owner
+from woodseg.models.hub_client import asking_hub
+
+if TYPE_CHECKING:
+    from huggingface_hub import HfApi
 
 HERE = Path(__file__).parent
-TRIES = 8
+SHIPPED = HERE / "shipped"
+TRIES, TRIES_IF_REFUSED = 8, 2
+FIRST_PAUSE_S, PATIENCE_S = 0.05, 30.0
 Value = TypeVar("Value")
 
 
 class Store(Protocol):
+    poll_s: float  # how often it may be asked for news
+
     def names(self) -> set[str]: ...
 
     def read(self, name: str) -> bytes: ...
@@ -28,6 +36,8 @@ class Store(Protocol):
 
 class FolderStore:
     """`shipped` holds the rows that come with the repository, and is never written to."""
+
+    poll_s = 2.0
 
     def __init__(self, folder: Path, shipped: Path | None = None) -> None:
         self.folder, self.folders = folder, [folder, *filter(None, [shipped])]
@@ -63,60 +73,65 @@ class FolderStore:
 class HubStore:
     """A dataset repo. Each addition is one commit, made only if the repo has not moved."""
 
+    poll_s = 60.0
+
     def __init__(self, repo: str) -> None:
-        from huggingface_hub import HfApi
-
-        self.repo, self.api = repo, HfApi()
-        self._read: dict[str, bytes] = {}
-        self._one_at_a_time = threading.Lock()
-
-    def _head(self) -> tuple[str, set[str]]:
-        info = self.api.dataset_info(self.repo, timeout=30)
-        return str(info.sha), {file.rfilename for file in info.siblings or []}
+        self.repo = repo
+        self._copies: dict[str, Path] = {}  # in the Hub's cache; a file never changes
+        self._committing = threading.Lock()  # our own commits would only overtake each other
 
     def names(self) -> set[str]:
-        return self._retry(lambda: self._head()[1])
+        return self._ask(self._head)[1]
 
     def read(self, name: str) -> bytes:
-        def download() -> bytes:
-            return Path(self.api.hf_hub_download(self.repo, name, repo_type="dataset")).read_bytes()
-
-        if name in self._read:
-            return self._read[name]
-        content = self._retry(download)
-        if name.endswith(".json"):  # small, and read on every refresh
-            self._read[name] = content
-        return content
+        if name not in self._copies:
+            self._copies[name] = Path(
+                self._ask(lambda api: api.hf_hub_download(self.repo, name, repo_type="dataset"))
+            )
+        return self._copies[name].read_bytes()
 
     def add(self, files: dict[str, bytes]) -> bool:
         from huggingface_hub import CommitOperationAdd
 
-        def commit() -> bool:
+        def commit(api: "HfApi") -> bool:
             # A commit whose answer was lost shows up here on the next try.
-            head, names = self._head()
+            head, names = self._head(api)
             if [*files][-1] in names:
                 return False
-            additions = [CommitOperationAdd(name, content) for name, content in files.items()]
-            message = f"Add {[*files][-1]}"
-            self.api.create_commit(
+            api.create_commit(
                 self.repo,
-                additions,
+                [CommitOperationAdd(name, content) for name, content in files.items()],
                 repo_type="dataset",
-                commit_message=message,
+                commit_message=f"Add {[*files][-1]}",
                 parent_commit=head,
             )
             return True
 
-        with self._one_at_a_time:
-            return self._retry(commit)
+        if not self._committing.acquire(timeout=PATIENCE_S):
+            raise HubUnavailable(f"{self.repo}: the Hub is slow to answer; try again")
+        try:
+            return self._ask(commit)
+        finally:
+            self._committing.release()
 
-    def _retry(self, request: Callable[[], Value]) -> Value:
-        for attempt in range(TRIES - 1):
-            with suppress(HubUnavailable), hub_errors(self.repo):
-                return request()
-            time.sleep(random.uniform(0.05, 0.15) * 2**attempt)
-        with hub_errors(self.repo):
-            return request()
+    def _head(self, api: "HfApi") -> tuple[str, set[str]]:
+        info = api.dataset_info(self.repo)
+        return str(info.sha), {file.rfilename for file in info.siblings or []}
+
+    def _ask(self, request: Callable[["HfApi"], Value]) -> Value:
+        """Whatever keeps us from our own repo is no entry's fault, and may pass."""
+        deadline, tries = time.monotonic() + PATIENCE_S, 0
+        while True:
+            try:
+                with asking_hub(self.repo) as api:
+                    return request(api)
+            except HubError as error:
+                told_s, tries = getattr(error, "wait_s", 0), tries + 1
+                wait_s = told_s + random.uniform(0.5, 1.5) * FIRST_PAUSE_S * 2**tries
+                most = TRIES if isinstance(error, HubUnavailable) else TRIES_IF_REFUSED
+                if tries >= most or time.monotonic() + wait_s > deadline:
+                    raise HubUnavailable(str(error), told_s) from None
+                time.sleep(wait_s)
 
 
 def default_store() -> Store:
@@ -124,4 +139,4 @@ def default_store() -> Store:
     folder = os.environ.get("WOODSEG_RESULTS")
     if hub_owner() and not folder:
         return HubStore(f"{hub_owner()}/woodseg-results")
-    return FolderStore(Path(folder or HERE / "local"), HERE / "shipped")
+    return FolderStore(Path(folder or HERE / "local"), SHIPPED)

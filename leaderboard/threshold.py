@@ -8,9 +8,21 @@ from woodseg.datasets.parquet import Row
 VESSEL_AREA_RATIO = 6  # to the median lumen
 
 
-def threshold_mask(row: Row, task: str) -> np.ndarray:
-    grey = cv2.GaussianBlur(cv2.cvtColor(row.image, cv2.COLOR_RGB2GRAY), (0, 0), 0.8)
-    return _rings(grey, row) if task == "rings" else _cells(grey)
+def threshold_mask(row: Row, track: str) -> np.ndarray:
+    grey = cv2.cvtColor(row.image, cv2.COLOR_RGB2GRAY)
+    if track == "rings-ct":
+        return _latewood(grey)
+    grey = cv2.GaussianBlur(grey, (0, 0), 0.8)
+    return _rings(grey, row) if track == "rings" else _cells(grey)
+
+
+def _latewood(grey: np.ndarray) -> np.ndarray:
+    """Wood that is brighter than the wood around it, at the sizes that suit the training split."""
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.7)
+    solid = (smooth > cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[0]).astype(np.float32)
+    wood = cv2.erode(solid, np.ones((3, 3), np.uint8))
+    total, weight = (cv2.GaussianBlur(plane, (0, 0), 2) for plane in (smooth * wood, wood))
+    return (wood * (smooth > total / (weight + 1e-6) + 1.5)).astype(np.uint8)
 
 
 def _rings(grey: np.ndarray, row: Row) -> np.ndarray:

@@ -3,7 +3,7 @@ import shutil
 import tempfile
 
 import pytest
-from hub_stand_in import Hub
+from hub_stand_in import OWNERS_TOKEN, Hub
 from hypothesis import settings
 
 # The Hub's clients read these when they are imported. No test can reach the real Hub.
@@ -11,9 +11,8 @@ HUB, HUB_HOME = Hub(), tempfile.TemporaryDirectory()
 os.environ.update(
     HF_ENDPOINT=HUB.url,
     HF_HOME=HUB_HOME.name,
-    HF_TOKEN="hf_stand_in",
-    HF_HUB_DISABLE_XET="1",
-    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_TOKEN=OWNERS_TOKEN,
+    HF_HUB_DISABLE_XET="0",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     GRADIO_ANALYTICS_ENABLED="False",
 )
@@ -25,8 +24,8 @@ settings.load_profile("quick")
 
 @pytest.fixture
 def hub():
-    HUB.commit_faults.clear()
-    return HUB
+    yield HUB
+    HUB.behave()
 
 
 @pytest.fixture(scope="session")

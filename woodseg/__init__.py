@@ -1,5 +1,6 @@
 """Measure tree rings and wood cells in images."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from woodseg.results.edits import read_edit
     from woodseg.results.reopen import open_result
     from woodseg.results.types import Cells, Rings
+
+# The Hub's client and its Xet transport report on their use unless this is set before they load.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.3.0"
 __all__ = [

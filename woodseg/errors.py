@@ -1,4 +1,4 @@
-"""The error that woodseg raises for input it cannot use."""
+"""The errors that woodseg raises for input it cannot use."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,22 @@ class WoodsegError(ValueError):
 
 class InUse(WoodsegError):
     """Windows lets no file be replaced while a program such as Excel has it open."""
+
+
+class HubError(WoodsegError):
+    """The Hugging Face Hub did not do what was asked."""
+
+
+class HubRefused(HubError):
+    """A repo is missing, private, gated or closed to this token, until someone changes that."""
+
+
+class HubUnavailable(HubError):
+    """The request was sound, and may work if it is tried again after `wait_s`."""
+
+    def __init__(self, message: str, wait_s: float = 0) -> None:
+        super().__init__(message)
+        self.wait_s = wait_s
 
 
 @contextmanager

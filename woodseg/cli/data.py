@@ -33,7 +33,7 @@ def add_commands(add: AddCommand) -> None:
     )
     dataset.add_argument("--out", type=Path, required=True, metavar="DIR")
     dataset.add_argument(
-        "--group", metavar="REGEX", help="the part of a name that is the tree or slide"
+        "--group", metavar="REGEX", help="the part of a name that is the tree, if none is recorded"
     )
 
 
@@ -53,7 +53,11 @@ def _simulate(options: Namespace) -> None:
 
 
 def _dataset(options: Namespace) -> None:
-    from woodseg.datasets.convert import DEFAULT_GROUP, convert
+    from woodseg.datasets.convert import convert
 
-    sizes = convert(options.source, options.task, options.out, options.group or DEFAULT_GROUP)
-    print(f"{options.out}: " + ", ".join(f"{count} for {split}" for split, count in sizes.items()))
+    splits = convert(options.source, options.task, options.out, options.group)
+    for split, groups in splits.groups.items():
+        print(f"{options.out}: {sum(map(len, groups.values()))} for {split}")
+        for group, names in groups.items():
+            print(f"  {group}: {', '.join(names)}")
+    print(splits.account)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from woodseg.cli.options import MODEL_HELP, AddCommand, positive
+from woodseg.datasets.tracks import TRACKS
 from woodseg.errors import WoodsegError
 from woodseg.models.networks import ARCHITECTURES
 from woodseg.training.recipes import RECIPES
@@ -21,6 +22,7 @@ def add_commands(add: AddCommand) -> None:
     train.add_argument("recipe", choices=RECIPES)
     train.add_argument("--out", type=Path, metavar="DIR", help="default: runs/RECIPE")
     train.add_argument("--dataset", help="a folder or owner/repo; default: the simulator")
+    train.add_argument("--track", choices=TRACKS, help="of the dataset; default: the recipe's task")
     train.add_argument("--start", metavar="MODEL", help=f"fine-tune {MODEL_HELP}")
     train.add_argument("--architecture", choices=ARCHITECTURES)
     train.add_argument("--preset", choices=("slim", "paper"))
@@ -68,7 +70,7 @@ def _train(options: Namespace) -> None:
         raise WoodsegError(
             "a model that is fine-tuned keeps its network: drop --architecture, --preset and --set"
         )
-    config = config_for(recipe, dict(options.set))
+    config = config_for(recipe, dict(options.set), options.track)
     # The card is public, so it names folders without saying where they are.
     words = [Path(word).name if Path(word).is_absolute() else word for word in options.words]
     out = options.out or Path("runs", options.recipe)
@@ -81,6 +83,7 @@ def _train(options: Namespace) -> None:
         options.validate_every,
         options.push_to,
         command=shlex.join(["woodseg", *words]),
+        track=options.track,
     )
     mious = []
     for fold in run.folds():

@@ -1,6 +1,5 @@
 """A lab's labelled images, or its corrected results, as a dataset."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,6 +11,7 @@ import cv2
 import numpy as np
 
 from woodseg.datasets.parquet import Row, write_card, write_split
+from woodseg.datasets.splits import Labelled, Splits, split_by_tree
 from woodseg.errors import WoodsegError, naming_file
 from woodseg.files import replacing
 from woodseg.images import read_image
@@ -19,63 +19,37 @@ from woodseg.images.masks import read_mask
 from woodseg.images.stacks import image_files
 from woodseg.metrics.pixels import IGNORED
 from woodseg.models.outputs import MASK_CLASSES
-from woodseg.results.folders import sample_folders
+from woodseg.results.folders import project_of, sample_folders
 from woodseg.results.reopen import open_result
 from woodseg.results.ring_imports import rings_from_labelme
-from woodseg.results.store import read_summary
+from woodseg.results.store import read_facts, read_summary
 from woodseg.results.types import Cells, Result, Rings
 from woodseg.rings.draw import boundary_mask, ring_labels
 
-# Up to the end of the first number: F02a and F02b are discs of the tree F02.
-DEFAULT_GROUP = r"^\D*\d*"
 MASK_ENDING = re.compile(r"[._-](mask|labels?|gt)$", re.IGNORECASE)
 MASK_FOLDERS = {"mask", "masks", "label", "labels", "annotations"}
 
 
-def convert(
-    source: Path, task: str, out: Path, group_pattern: str = DEFAULT_GROUP
-) -> dict[str, int]:
-    """Write the dataset, with no tree or slide in two splits. Returns the size of each split."""
+def convert(source: Path, task: str, out: Path, group_pattern: str | None = None) -> Splits:
+    """Write the dataset, with no group of images in two splits."""
     if out.exists():
         raise WoodsegError(f"{out} already exists: choose a new folder")
-    try:
-        pattern = re.compile(group_pattern)
-    except re.error as error:
-        raise WoodsegError(f"the group pattern is not a regular expression: {error}") from None
-    makers = dict(_labelled(source, task))
-    groups = {
-        name: (found[0] if (found := pattern.search(name)) else "") or name for name in makers
-    }
-    # In an order that is fixed, but unrelated to the names.
-    order = sorted(set(groups.values()), key=lambda group: hashlib.sha256(group.encode()).digest())
-    if len(order) < 3:
-        raise WoodsegError(
-            f"three splits need labels for three trees or slides, and {source} has {len(order)}"
-        )
-    held = max(round(0.15 * len(order)), 1)
-    splits = {
-        "train": order[2 * held :],
-        "validation": order[held : 2 * held],
-        "test": order[:held],
-    }
-    names = {
-        split: [name for name in makers if groups[name] in chosen]
-        for split, chosen in splits.items()
-    }
+    found = {image.name: (image, make) for image, make in _labelled(source, task)}
+    splits = split_by_tree([image for image, _ in found.values()], group_pattern)
     with replacing(out) as draft:
-        for split, members in names.items():
-            write_split(
-                draft,
-                task,
-                split,
-                (replace(makers[name](), id=name, group=groups[name]) for name in members),
+        for split, groups in splits.groups.items():
+            rows = (
+                replace(found[name][1](), id=name, group=group)
+                for group, names in groups.items()
+                for name in names
             )
-        write_card(draft, f"# {out.name}\n\nLabelled {task} for woodseg, split by tree or slide.\n")
-    return {split: len(members) for split, members in names.items()}
+            write_split(draft, task, split, rows)
+        write_card(draft, f"# {out.name}\n\nLabelled {task} for woodseg. {splits.account}\n")
+    return splits
 
 
-def _labelled(source: Path, task: str) -> Iterator[tuple[str, Callable[[], Row]]]:
-    """Each labelled image's name, and how to make its row."""
+def _labelled(source: Path, task: str) -> Iterator[tuple[Labelled, Callable[[], Row]]]:
+    """Each labelled image, and how to make its row."""
     with naming_file(source):
         files = image_files(source)
     results = list(sample_folders(source))
@@ -83,10 +57,7 @@ def _labelled(source: Path, task: str) -> Iterator[tuple[str, Callable[[], Row]]
         summary = read_summary(folder)
         # Where nothing was found, an empty mask would teach that there is nothing to find.
         if summary["task"] == task and _count(folder, summary):
-            yield (
-                "-".join(folder.relative_to(source).parts) or folder.name,
-                partial(_saved_row, folder),
-            )
+            yield _saved(folder, source), partial(_saved_row, folder)
 
     masks = [
         f for f in files if MASK_ENDING.search(f.stem) or f.parent.name.lower() in MASK_FOLDERS
@@ -102,7 +73,16 @@ def _labelled(source: Path, task: str) -> Iterator[tuple[str, Callable[[], Row]]
                 raise WoodsegError(
                     f"{image} and {seen[image.stem]} share a name, and so their labels"
                 )
-            yield image.stem, partial(_labelled_row, image, labels[image.stem], task)
+            yield Labelled(image.stem), partial(_labelled_row, image, labels[image.stem], task)
+
+
+def _saved(folder: Path, source: Path) -> Labelled:
+    sample, above = read_facts(folder).get("sample", {}), folder.resolve().parent
+    return Labelled(
+        name="-".join(folder.relative_to(source).parts) or folder.name,
+        tree=f"{sample.get('site', '')} {sample['tree']}".strip() if sample.get("tree") else "",
+        stack=above.name if project_of(folder) == above.parent else "",
+    )
 
 
 def _count(folder: Path, summary: dict[str, Any]) -> int:

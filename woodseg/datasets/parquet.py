@@ -4,19 +4,21 @@ import hashlib
 import io
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import PIL.Image
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from woodseg.errors import WoodsegError, naming_file
+from woodseg.datasets.tracks import TRACKS
+from woodseg.errors import HubUnavailable, WoodsegError, naming_file
 from woodseg.files import replacing, sha256
 from woodseg.images.masks import encode, read_mask
-from woodseg.models.hub import HUB_NAME, hub_errors, split_name
-from woodseg.models.outputs import MASK_CLASSES
+from woodseg.models.hub_client import HUB_NAME, asking_hub, resolve, split_name
 
 SPLITS = ("train", "validation", "test")
 PICTURE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
@@ -49,25 +51,25 @@ class Dataset:
     name: str
     folder: Path
 
-    def shards(self, task: str, split: str) -> list[Path]:
-        return sorted((self.folder / task).glob(f"{split}-*.parquet"))
+    def shards(self, track: str, split: str) -> list[Path]:
+        return sorted((self.folder / track).glob(f"{split}-*.parquet"))
 
     @property
-    def tasks(self) -> list[str]:
-        return [task for task in MASK_CLASSES if self.shards(task, "test")]
+    def tracks(self) -> list[str]:
+        return [track for track in TRACKS if self.shards(track, "test")]
 
-    def revision(self, task: str) -> str:
+    def revision(self, track: str) -> str:
         """From the test split's content, so that it is the same in a folder and on the Hub."""
-        return hashlib.sha256("".join(map(sha256, self.shards(task, "test"))).encode()).hexdigest()[
-            :12
-        ]
+        return hashlib.sha256(
+            "".join(map(sha256, self.shards(track, "test"))).encode()
+        ).hexdigest()[:12]
 
-    def rows(self, task: str, split: str) -> list[Row]:
-        if not (shards := self.shards(task, split)):
-            raise WoodsegError(f"{self.name} has no {split} split for {task}")
+    def rows(self, track: str, split: str) -> list[Row]:
+        if not (shards := self.shards(track, split)):
+            raise WoodsegError(f"{self.name} has no {split} split for {track}")
         with naming_file(shards[0]):
             return [
-                _row(record, task)
+                _row(record, track)
                 for shard in shards
                 for record in pq.read_table(shard).to_pylist()
             ]
@@ -79,24 +81,30 @@ def open_dataset(name: str | Path) -> Dataset:
         return Dataset(Path(name).resolve().name, Path(name).resolve())
     if not HUB_NAME.fullmatch(str(name)):
         raise WoodsegError(f"{name} is not a dataset: give a folder or owner/repo")
-    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub import errors, snapshot_download
 
     repo, revision = split_name(str(name))
-    with hub_errors(repo):
-        commit = HfApi().dataset_info(repo, revision=revision, timeout=30).sha
-        folder = snapshot_download(
-            repo, repo_type="dataset", revision=commit, allow_patterns=["*.parquet", "README.md"]
-        )
-    return Dataset(repo, Path(folder))
+    wanted: dict[str, Any] = {
+        "repo_type": "dataset",
+        "revision": resolve(repo, "dataset", revision),
+        "allow_patterns": ["*.parquet", "README.md"],
+    }
+    try:
+        with asking_hub(repo) as api:
+            return Dataset(repo, Path(api.snapshot_download(repo, **wanted)))
+    except HubUnavailable:
+        with suppress(errors.LocalEntryNotFoundError):
+            return Dataset(repo, Path(snapshot_download(repo, local_files_only=True, **wanted)))
+        raise
 
 
-def _row(record: dict, task: str) -> Row:
+def _row(record: dict, track: str) -> Row:
     image = np.array(PIL.Image.open(io.BytesIO(record["image"]["bytes"])).convert("RGB"))
     pith, lines = record.get("pith_xy"), record.get("boundaries")
     return Row(
         id=record["id"],
         image=image,
-        mask=read_mask(record["mask"]["bytes"], image.shape, len(MASK_CLASSES[task])),
+        mask=read_mask(record["mask"]["bytes"], image.shape, len(TRACKS[track].classes)),
         group=record.get("group") or record["id"],
         tags=record.get("tags") or [],
         mm_per_px=record.get("mm_per_px"),
@@ -106,15 +114,16 @@ def _row(record: dict, task: str) -> Row:
 
 
 def write_split(
-    folder: Path, task: str, split: str, rows: Iterable[Row], jpeg_quality: int | None = None
+    folder: Path, track: str, split: str, rows: Iterable[Row], jpeg_quality: int | None = None
 ) -> None:
     """Images are lossless unless a quality is given. Masks always are."""
     features = {name: {"_type": "Image"} for name in ("image", "mask")}
-    columns = COLUMNS | (RING_COLUMNS if task == "rings" else {})
+    columns = COLUMNS | (RING_COLUMNS if TRACKS[track].task == "rings" else {})
     schema = pa.schema(columns, {"huggingface": json.dumps({"info": {"features": features}})})
     with (
-        replacing(folder / task / f"{split}-00000-of-00001.parquet") as draft,
-        pq.ParquetWriter(draft, schema, compression="zstd") as writer,
+        replacing(folder / track / f"{split}-00000-of-00001.parquet") as draft,
+        # Each row is a group of its own, for which statistics would repeat much of the row.
+        pq.ParquetWriter(draft, schema, compression="zstd", write_statistics=False) as writer,
     ):
         for row in rows:
             record = vars(row) | {
@@ -136,8 +145,8 @@ def write_card(folder: Path, text: str, licence: str | None = None) -> None:
         "configs:",
     ]
     dataset = Dataset(folder.name, folder)
-    for task in MASK_CLASSES:
-        if splits := [split for split in SPLITS if dataset.shards(task, split)]:
-            lines += [f"- config_name: {task}", "  data_files:"]
-            lines += [f"  - split: {split}\n    path: {task}/{split}-*" for split in splits]
+    for track in TRACKS:
+        if splits := [split for split in SPLITS if dataset.shards(track, split)]:
+            lines += [f"- config_name: {track}", "  data_files:"]
+            lines += [f"  - split: {split}\n    path: {track}/{split}-*" for split in splits]
     (folder / "README.md").write_text("\n".join([*lines, "---", "", text]), encoding="utf-8")

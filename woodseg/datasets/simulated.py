@@ -15,6 +15,7 @@ from woodseg.results.ring_imports import rings_from_lines
 from woodseg.rings.draw import boundary_mask
 from woodseg.rings.rays import Fan, as_lines
 from woodseg.simulate.cells import simulate_cells
+from woodseg.simulate.ct_slices import simulate_ct_slice
 from woodseg.simulate.rings import SimulatedRings, simulate_rings
 
 DENSE_RING_PX = 8
@@ -52,6 +53,16 @@ def ring_row(
     return Row(
         f"rings-{seed}", pixels_of(truth.image), mask, str(seed), tags, None, rays.pith_xy, lines
     )
+
+
+def ct_row(seed: int) -> Row:
+    """A slice for the `rings-ct` track, whose mask marks each ring's latewood."""
+    scan = simulate_ct_slice(seed)
+    radii_px = scan.radii_px[:, ::6]
+    lines = list(as_lines(Fan(scan.pith_xy, radii_px.shape[1]), radii_px).round(1))
+    image, mask = np.dstack([scan.grey] * 3), scan.latewood.astype(np.uint8)
+    tags = [*scan.defects] or ["sound"]
+    return Row(f"ct-{seed}", image, mask, str(seed), tags, None, scan.pith_xy, lines)
 
 
 def cell_row(seed: int, size_px: int, anatomy: str | None = None) -> Row:

@@ -29,7 +29,9 @@ def _works(gpu: torch.device) -> bool:
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """Elsewhere bfloat16 is emulated, and slower than float32."""
+    """Elsewhere bfloat16 is emulated, and slower than float32. WOODSEG_FLOAT32=1 rules it out."""
+    if os.environ.get("WOODSEG_FLOAT32") == "1":
+        return False
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     from llvmlite.binding import get_host_cpu_features

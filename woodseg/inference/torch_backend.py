@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from woodseg.errors import WoodsegError
-from woodseg.inference.backend import Tile
+from woodseg.inference.backend import Tile, in_groups
 from woodseg.inference.hardware import best_device, has_fast_bfloat16
 from woodseg.maps import PROBABILITY
 from woodseg.models.model import Model, network_input, with_guide
@@ -30,21 +30,14 @@ class TorchBackend:
         self.model, self.device = model, device
         self.dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
         self.batch_pixels = CPU_BATCH_PIXELS if device.type == "cpu" else GPU_BATCH_PIXELS
-        self.network = _fused(model.network).to(device, self.dtype)
-        self.network.to(memory_format=torch.channels_last)
+        self.network = _fused(model.network)
+        self.network.to(memory_format=torch.channels_last).to(device, self.dtype)
         if compiled:
             self.network.compile(dynamic=True)
 
     def run(self, tiles: Iterable[Tile]) -> Iterator[np.ndarray]:
-        waiting: list[Tile] = []
-        pixel_count = 0
-        for tile in tiles:
-            if pixel_count + tile.pixels.size // 3 > self.batch_pixels:
-                yield from self._run_by_shape(waiting)
-                waiting, pixel_count = [], 0
-            waiting.append(tile)
-            pixel_count += tile.pixels.size // 3
-        yield from self._run_by_shape(waiting)
+        for group in in_groups(tiles, lambda: self.batch_pixels):
+            yield from self._run_by_shape(group)
 
     def _run_by_shape(self, tiles: list[Tile]) -> list[np.ndarray]:
         alike = defaultdict(list)
@@ -65,7 +58,7 @@ class TorchBackend:
                 "set WOODSEG_DEVICE=cpu"
             )
         half = len(batch) // 2
-        self.batch_pixels = min(self.batch_pixels, half * batch[0].pixels.size // 3)
+        self.batch_pixels = min(self.batch_pixels, half * batch[0].pixel_count)
         return self._run_what_fits(batch[:half]) + self._run_what_fits(batch[half:])
 
     @torch.inference_mode()
@@ -95,8 +88,8 @@ class TorchBackend:
         return torch.from_numpy(np.array(values, np.float32)).to(self.device)
 
 
-def backend_for(model: Model) -> TorchBackend:
-    return _backend(model, best_device(), os.environ.get("WOODSEG_COMPILE") == "1")
+def backend_for(model: Model, device: torch.device | None = None) -> TorchBackend:
+    return _backend(model, device or best_device(), os.environ.get("WOODSEG_COMPILE") == "1")
 
 
 _backend = lru_cache(8)(TorchBackend)

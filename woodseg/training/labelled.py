@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from woodseg.datasets.parquet import Row
+from woodseg.datasets.tracks import TRACKS
 from woodseg.metrics.pixels import IGNORED
-from woodseg.models.outputs import MASK_CLASSES
 from woodseg.rings.draw import boundary_mask
 from woodseg.training.examples import UNKNOWN_PITH, Example
 
@@ -17,9 +17,9 @@ RING_SPACING_PX, FIBRE_LUMEN_PX = (8, 24), (6, 18)
 
 
 class LabelledCrops:
-    def __init__(self, rows: list[Row], task: str) -> None:
-        self.task = task
-        self.rows = [_at_working_scale(row, task) for row in rows]
+    def __init__(self, rows: list[Row], track: str) -> None:
+        self.classes = TRACKS[track].classes
+        self.rows = [_at_working_scale(row, track) for row in rows]
 
     def __call__(self, seed: int, count: int, size_px: int, device: str) -> list[Example]:
         chance = random.Random(seed)
@@ -37,7 +37,7 @@ class LabelledCrops:
         )
         targets = {
             name: torch.tensor(np.where(mask == IGNORED, np.nan, mask == value)).half().to(device)
-            for value, name in enumerate(MASK_CLASSES[self.task])
+            for value, name in enumerate(self.classes)
         }
         pith_xy = (
             UNKNOWN_PITH if row.pith_xy is None else torch.tensor(row.pith_xy - (left, top)).float()
@@ -45,13 +45,13 @@ class LabelledCrops:
         return Example(torch.tensor(image, device=device).permute(2, 0, 1), targets, pith_xy)
 
 
-def _at_working_scale(row: Row, task: str) -> Row:
-    if task == "rings" and row.boundaries:
+def _at_working_scale(row: Row, track: str) -> Row:
+    if track == "rings" and row.boundaries:
         radii_px = np.sqrt(
             [cv2.contourArea(line.astype(np.float32)) / np.pi for line in row.boundaries]
         )
         size_px, wanted_px = np.median(np.diff(radii_px, prepend=0)), RING_SPACING_PX
-    elif task == "cells" and (row.mask == 1).any():
+    elif track == "cells" and (row.mask == 1).any():
         areas = cv2.connectedComponentsWithStats((row.mask == 1).view(np.uint8), connectivity=4)[2][
             1:, 4
         ]

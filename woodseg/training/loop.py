@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 from tqdm import tqdm
 
-from woodseg.errors import WoodsegError
+from woodseg.errors import HubUnavailable, WoodsegError
 from woodseg.inference.hardware import best_device, has_fast_bfloat16
 from woodseg.metrics.pixels import IGNORED, confusion_matrix, pixel_scores
 from woodseg.models.config import ModelConfig
-from woodseg.models.hub import WEIGHTS_FILE, HubUnavailable, push_model
+from woodseg.models.hub import WEIGHTS_FILE, push_model
 from woodseg.models.model import Model, copy_weights, load_model, save_model
 from woodseg.training.card import write_card, write_curves
 from woodseg.training.checkpoint import History, load_checkpoint, save_checkpoint
@@ -71,6 +71,8 @@ def train(run: Run) -> History:
     )
     for step in progress:
         phase, rate = recipe.phase_at(step)
+        if run.plateau and not (rate := rate * run.plateau.rate_factor(history)):
+            break
         if freezes:
             network.get_submodule("encoder").requires_grad_(not phase.frozen_encoder)
         images, targets = batches.at(step)
@@ -101,7 +103,8 @@ def train(run: Run) -> History:
                     logging.getLogger(__name__).warning("%s; training goes on", error)
     if accelerator.is_main_process:
         _publish(run, config, network, history)
-        _publish(run, _calibrated(run), network, history)
+        if "background" in config.trained:  # thresholds are for the task's own classes
+            _publish(run, _calibrated(run), network, history)
     if run.push_to and accelerator.is_main_process:
         push_model(run.out, run.push_to)
     accelerator.wait_for_everyone()

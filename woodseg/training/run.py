@@ -6,20 +6,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from woodseg.datasets.tracks import TRACKS
 from woodseg.errors import WoodsegError
 from woodseg.models.config import ModelConfig, make_config
 from woodseg.models.model import model_for
-from woodseg.models.outputs import USUAL_OUTPUTS, Outputs
+from woodseg.models.outputs import MASK_CLASSES, USUAL_OUTPUTS, Outputs
 from woodseg.training.data import Source
 from woodseg.training.examples import SIMULATORS
+from woodseg.training.plateau import Plateau
 from woodseg.training.recipes import Recipe
 
 if TYPE_CHECKING:
     from woodseg.datasets.parquet import Row
 
 
-def config_for(recipe: Recipe, changes: dict[str, Any]) -> ModelConfig:
+def config_for(recipe: Recipe, changes: dict[str, Any], track: str | None = None) -> ModelConfig:
     """The model that a recipe trains. One that is fine-tuned gains the usual outputs it lacks."""
+    if track and track != recipe.task:
+        if recipe.start or TRACKS[track].task != recipe.task:
+            raise WoodsegError(f"{track} needs a new model for {TRACKS[track].task}")
+        classes = dict.fromkeys(MASK_CLASSES[recipe.task] + TRACKS[track].classes)
+        return replace(config_for(recipe, changes), outputs=Outputs(tuple(classes)))
     if recipe.start:
         config, usual = model_for(recipe.task, recipe.start).config, USUAL_OUTPUTS[recipe.task]
         masks = tuple(dict.fromkeys(config.outputs.masks + usual.masks))
@@ -41,15 +48,24 @@ class Run:
     push_to: str | None = None
     push_every_s: float = 600  # the Hub allows about 128 commits an hour
     command: str = ""  # for the card
+    track: str | None = None  # of the dataset, if not the one named after the task
+    plateau: Plateau | None = None  # makes the recipe's steps a ceiling; for one process only
+
+    def __post_init__(self) -> None:
+        if self.track and not self.dataset:
+            raise WoodsegError(f"{self.track} is a track of a dataset: give --dataset")
 
     @property
     def identity(self) -> str:
         """What must be the same for a checkpoint to be resumed."""
-        return repr((self.recipe, self.config, self.dataset, self.fold))
+        given = filter(None, (self.track, self.plateau))
+        return repr((self.recipe, self.config, self.dataset, self.fold, *given))
 
     def trained_config(self, sources: Sequence[Source]) -> ModelConfig:
         """The outputs that the sources have targets for count as trained."""
         taught = {name for source in sources for name in source(0, 1, 64, "cpu")[0].targets}
+        if not taught >= {*MASK_CLASSES[self.recipe.task]}:
+            taught.remove("background")  # it is the background of some other class
         names = self.config.outputs.names
         return replace(
             self.config, trained=tuple(n for n in names if n in taught or n in self.config.trained)
@@ -68,8 +84,8 @@ class Run:
         """The dataset's rows for training and for validation."""
         from woodseg.datasets.parquet import open_dataset
 
-        dataset, task = open_dataset(str(self.dataset)), self.recipe.task
-        training, validation = dataset.rows(task, "train"), dataset.rows(task, "validation")
+        dataset, track = open_dataset(str(self.dataset)), self.track or self.recipe.task
+        training, validation = dataset.rows(track, "train"), dataset.rows(track, "validation")
         if self.fold is None:
             return training, validation
         rows, folds = training + validation, self.recipe.folds
@@ -90,4 +106,5 @@ class Run:
         # Masks teach only the classes, so simulated crops keep the other outputs from drifting.
         knows_more = {*self.config.trained} - {*self.config.outputs.classes}
         rehearsal = [SIMULATORS[task]] if knows_more else []
-        return [LabelledCrops(training, task), *rehearsal], LabelledCrops(validation, task)
+        track = self.track or task
+        return [LabelledCrops(training, track), *rehearsal], LabelledCrops(validation, track)
