@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from leaderboard.entries import Request, results
+from leaderboard.entries import METRIC_VERSION, Request, results
 from leaderboard.store import SHIPPED, FolderStore, Store
 from leaderboard.submit import submit_folder, submit_threshold
 from woodseg.datasets.parquet import Dataset
@@ -28,7 +28,7 @@ def shipping(dataset: Dataset, shipped: Path = SHIPPED) -> Iterator[Store]:
     """A store whose results are shipped afterwards. Its requests, which name folders, are not.
 
     A row replaces the one of its name and revision. Rows of earlier revisions stay, but not their
-    masks, whose images have gone.
+    masks, which only today's error maps need.
     """
     with tempfile.TemporaryDirectory() as scratch:
         try:
@@ -40,7 +40,8 @@ def shipping(dataset: Dataset, shipped: Path = SHIPPED) -> Iterator[Store]:
                 replaced = [old[key] for key in PLACE] in taken
                 if replaced:
                     (shipped / "results" / f"{old['id']}.json").unlink()
-                if replaced or old["dataset_revision"] != dataset.revision(old["track"]):
+                today = (dataset.revision(old["track"]), METRIC_VERSION)
+                if replaced or (old["dataset_revision"], old["metric_version"]) != today:
                     (shipped / "samples" / f"{old['id']}.zip").unlink(missing_ok=True)
             for id in (result["id"] for result in results(new)):
                 kept.add(

@@ -16,16 +16,20 @@ class Snapshot:
         self.worker, self.store = worker, worker.store
         self.results: list[Record] = []
         self.statuses: list[dict[str, str]] = []
-        self.trouble = "they are still being read"  # why this may be out of date
+        self.is_whole = False  # whether every result could be read, when last tried
         self.outdated = threading.Event()
         self._refreshing, self._fetching = threading.Lock(), threading.Lock()
         self._samples = lru_cache(KEPT_SAMPLES)(self.store.read)
         self._read_from: object = None
         worker.on_change = self.outdated.set
 
+    @property
+    def expects_news(self) -> bool:
+        queued = any(row["status"] in ("queued", "running") for row in self.statuses)
+        return self.outdated.is_set() or self._refreshing.locked() or queued or not self.is_whole
+
     def run_forever(self) -> None:
         while True:
-            self.outdated.clear()
             try:
                 self.refresh()
             except Exception:
@@ -35,21 +39,19 @@ class Snapshot:
     def refresh(self) -> None:
         """While the store cannot be read, the last view stays."""
         with self._refreshing:
+            self.outdated.clear()
             running = self.worker.running
             delays = {ticket: delay.reason for ticket, delay in [*self.worker.delays.items()]}
             try:
                 names = self.store.names()
-            except WoodsegError as error:
-                self.trouble = str(error)
+            except WoodsegError:
+                self.is_whole = False
                 return
-            if self._read_from != (state := (names, running, delays)):
-                self.results = results(self.store, names)
+            unread = not self.is_whole or any(r["status"] == "unreadable" for r in self.statuses)
+            if (state := (names, running, delays)) != self._read_from or unread:
+                self.results, self._read_from = results(self.store, names), state
                 self.statuses = statuses(self.store, running, delays, names)
-                whole = len(self.results) == len(ids_in(names, "results")) and not any(
-                    row["status"] == "unreadable" for row in self.statuses
-                )
-                self._read_from = state if whole else None
-            self.trouble = ""
+                self.is_whole = len(self.results) == len(ids_in(names, "results"))
 
     def samples(self, result_id: str) -> bytes:
         with self._fetching:  # so that pages which ask together fetch once

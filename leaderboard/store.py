@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 HERE = Path(__file__).parent
 SHIPPED = HERE / "shipped"
-TRIES, TRIES_IF_REFUSED = 8, 2
+TRIES, READ_TRIES = 8, 2  # the client retries a download itself
 FIRST_PAUSE_S, PATIENCE_S = 0.05, 30.0
 Value = TypeVar("Value")
 
@@ -81,13 +81,14 @@ class HubStore:
         self._committing = threading.Lock()  # our own commits would only overtake each other
 
     def names(self) -> set[str]:
-        return self._ask(self._head)[1]
+        return self._ask(self._head, TRIES)[1]
 
     def read(self, name: str) -> bytes:
+        def download(api: "HfApi") -> Path:
+            return Path(api.hf_hub_download(self.repo, name, repo_type="dataset"))
+
         if name not in self._copies:
-            self._copies[name] = Path(
-                self._ask(lambda api: api.hf_hub_download(self.repo, name, repo_type="dataset"))
-            )
+            self._copies[name] = self._ask(download, READ_TRIES)
         return self._copies[name].read_bytes()
 
     def add(self, files: dict[str, bytes]) -> bool:
@@ -110,7 +111,7 @@ class HubStore:
         if not self._committing.acquire(timeout=PATIENCE_S):
             raise HubUnavailable(f"{self.repo}: the Hub is slow to answer; try again")
         try:
-            return self._ask(commit)
+            return self._ask(commit, TRIES)
         finally:
             self._committing.release()
 
@@ -118,7 +119,7 @@ class HubStore:
         info = api.dataset_info(self.repo)
         return str(info.sha), {file.rfilename for file in info.siblings or []}
 
-    def _ask(self, request: Callable[["HfApi"], Value]) -> Value:
+    def _ask(self, request: Callable[["HfApi"], Value], most_tries: int) -> Value:
         """Whatever keeps us from our own repo is no entry's fault, and may pass."""
         deadline, tries = time.monotonic() + PATIENCE_S, 0
         while True:
@@ -128,8 +129,7 @@ class HubStore:
             except HubError as error:
                 told_s, tries = getattr(error, "wait_s", 0), tries + 1
                 wait_s = told_s + random.uniform(0.5, 1.5) * FIRST_PAUSE_S * 2**tries
-                most = TRIES if isinstance(error, HubUnavailable) else TRIES_IF_REFUSED
-                if tries >= most or time.monotonic() + wait_s > deadline:
+                if tries >= most_tries or time.monotonic() + wait_s > deadline:
                     raise HubUnavailable(str(error), told_s) from None
                 time.sleep(wait_s)
 

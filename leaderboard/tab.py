@@ -37,7 +37,6 @@ LISTING: dict[str, Any] = {"interactive": False, "max_height": 620}
 
 def leaderboard_tab(page: gr.Blocks) -> None:
     snapshot = Snapshot(Worker(default_store(), datasets()))
-    snapshot.refresh()
     for job in (snapshot, snapshot.worker):
         threading.Thread(target=job.run_forever, daemon=True).start()
     LeaderboardTab(snapshot).listen(page)
@@ -109,13 +108,14 @@ class LeaderboardTab:
     def listen(self, page: gr.Blocks) -> None:
         quiet: dict[str, Any] = {"show_progress": "hidden", **HIDDEN}
         timer, board = gr.Timer(WATCH_EVERY_S, active=False), self.board
+        seen = gr.State()
         shown = [
             *(self.revision, self.ranking, self.claimed, self.glossary, self.plot, self.everything),
             *(self.method, self.order, self.verdicts, self.curves, self.difficulty, *self.picks),
         ]
         opened = [page.load, board.change]
         gr.on(opened, self.describe, board, [self.about, self.picture, self.how_to], **quiet)
-        changed = [*opened, self.revision.input, self.queue.change]
+        changed = [*opened, self.revision.input, seen.change]
         gr.on(
             changed, self.rank, [board, self.revision], shown, trigger_mode="always_last", **quiet
         )
@@ -123,7 +123,7 @@ class LeaderboardTab:
         gr.on(picked, self.error_maps, [board, *self.picks, self.number], self.maps, **quiet)
         submitted = self.button.click(self.submit, [board, *self.form], **HIDDEN)
         for trigger in (page.load, submitted.success, timer.tick):
-            trigger(self.watch, None, [self.queue, timer], **quiet)
+            trigger(self.watch, None, [self.queue, seen, timer], **quiet)
 
     def _sample_rows(self, board: str) -> list[Row]:
         dataset, track = self.boards[board]
@@ -143,8 +143,8 @@ class LeaderboardTab:
         found = revisions[revision]
         scored, claimed = tables.ranking(found), tables.ranking(found, self_reported=True)
         label = f"Scored here, on revision {revision}"
-        if self.snapshot.trouble:
-            label += ". The newest results could not be read, so some may be missing"
+        if not self.snapshot.is_whole:
+            label += ". Some results have not been read yet"
         choices = [(result["name"], result["id"]) for result in revisions[today]]
         return {
             self.revision: gr.update(
@@ -207,13 +207,14 @@ class LeaderboardTab:
             else:
                 request = submit_hub_model(store, model, track, dataset, **details)
         self.snapshot.worker.delays.pop(request.ticket, None)
-        self.snapshot.refresh()
+        self.snapshot.outdated.set()
         self.snapshot.worker.wake.set()
 
-    def watch(self) -> tuple[pd.DataFrame, gr.Timer]:
-        rows = pd.DataFrame(self.snapshot.statuses[:MOST_STATUSES], columns=STATUS_COLUMNS)
-        pending = rows["status"].isin(["queued", "running"]).any() or self.snapshot.trouble
-        return rows, gr.Timer(active=bool(pending))
+    def watch(self) -> tuple[pd.DataFrame, tuple[int, bool], gr.Timer]:
+        """The queue, what tells whether the ranking has changed, and whether to look again."""
+        snapshot, timer = self.snapshot, gr.Timer(active=self.snapshot.expects_news)
+        rows = pd.DataFrame(snapshot.statuses[:MOST_STATUSES], columns=STATUS_COLUMNS)
+        return rows, (len(snapshot.results), snapshot.is_whole), timer
 
 
 def submitter(user: str | None) -> dict[str, Any]:

@@ -132,7 +132,12 @@ def test_nothing_is_asked_until_a_rate_limit_ends(hub, repo):
 
 @pytest.mark.parametrize(
     ("where", "fault"),
-    [("/reconstructions/", "forbidden"), ("/reconstructions/", "egress"), ("/chunks/", "conflict")],
+    [
+        ("/reconstructions/", "forbidden"),
+        ("/reconstructions/", "away"),
+        ("/chunks/", "hung up"),
+        ("/chunks/", "cut short"),
+    ],
 )
 def test_a_failure_of_xet_is_one_line_and_passes(hub, repo, where, fault):
     hub.on_xet.add(repo)

@@ -1,7 +1,6 @@
 """The leaderboard's queue, on a Hub that misbehaves."""
 
 import json
-import os
 import time
 import uuid
 from collections import Counter
@@ -188,7 +187,7 @@ def test_fifty_submissions_end_rightly_while_a_fifth_of_replies_fail(
         files = hub.files("dataset", worker.store.repo)
         return sum(name.startswith(("results/", "failures/")) for name in files) >= 50
 
-    hub.failing_share, hub.silence_s = 0.2, float(os.environ.get("STAND_IN_SILENCE_S", 0.05))
+    hub.failing_share, hub.silence_s = 0.2, 0.05  # other tests wait for the timeout
     for enter in entrants:
         wait_until(partial(accepted, enter))
     wait_until(is_finished, 600)
