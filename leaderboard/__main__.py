@@ -46,7 +46,7 @@ def _claims(options: Namespace) -> None:
     if not budgets:
         print(f"This comparison has not been run: python -m leaderboard compare {options.track}")
     for budget, rows in budgets.items():
-        print(budget)
+        print(f"Budget {budget} (preset, most steps, steps between validations)")
         for table in (claims.order(rows, options.track), claims.verdicts(rows, options.track)):
             print(f"\n{table.to_string(index=False, na_rep='')}\n")
 

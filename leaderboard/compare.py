@@ -30,10 +30,7 @@ class Budget:
     validate_every: int
 
     def __str__(self) -> str:
-        return (
-            f"{self.preset}, up to {self.most_steps} steps of {BATCH_SIZE} crops of {CROP_PX} px, "
-            f"validated every {self.validate_every}"
-        )
+        return f"{self.preset}/{self.most_steps}/{self.validate_every}"
 
 
 def compare(
@@ -60,13 +57,14 @@ def compare(
                 "flat": not PLATEAU.rate_factor(history),
                 "curve": [[int(point["step"]), round(point["miou"], 4)] for point in history],
             }
+            steps = f"{history[-1]['step']} steps of {BATCH_SIZE} crops of {CROP_PX} px"
             yield submit_folder(
                 store,
                 str(run.out),
                 track,
                 dataset,
                 f"{name}, seed {seed}" if rows[name].seeds > 1 else name,
-                training=f"{dataset.name}: {budget}",
+                training=f"{dataset.name}, {steps}",
                 comparison=comparison,
             )
 

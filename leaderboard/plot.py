@@ -14,7 +14,7 @@ def speed_plot(found: Results) -> np.ndarray | None:
     scored = [result for result in found if result["kind"] != "masks"]
     if not any(result.get("speed") for result in scored):
         return None
-    figure = Figure((10, 4.4), dpi=110, layout="constrained")
+    figure = Figure((6.6, 5.2), dpi=130, layout="constrained")
     axes = figure.subplots()
     for rank, result in enumerate(scored, 1):
         speed, miou = result["speed"], result["scores"]["miou"]
@@ -29,7 +29,9 @@ def speed_plot(found: Results) -> np.ndarray | None:
     axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "25" else "")
     axes.margins(0.1)
     axes.grid(alpha=0.3)
-    for text in figure.legend(loc="outside right upper", frameon=False, fontsize=9).get_texts():
+    for text in figure.legend(
+        loc="outside lower center", ncols=2, frameon=False, fontsize=8
+    ).get_texts():
         text.set_parse_math(False)  # a name is text, whatever dollars it has
     (canvas := FigureCanvasAgg(figure)).draw()
     return np.asarray(canvas.buffer_rgba())[..., :3]

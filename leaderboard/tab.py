@@ -24,7 +24,8 @@ from woodseg.ui.service import HIDDEN, explaining
 
 DAILY_CAP = 5
 WATCH_EVERY_S = 3  # pages look only at the snapshot, so this costs the Hub nothing
-EXAMPLE_IMAGES, MOST_STATUSES = 3, 100
+MOST_STATUSES = 100
+LEADING = ["rank", "model", "group", "miou", "miou_95"]  # few, so that the `user_` ones are in view
 TODAY = "current"
 PICTURE: dict[str, Any] = {
     "show_label": False,
@@ -72,6 +73,7 @@ class LeaderboardTab:
             self.curves = gr.LinePlot(x="step", y="validation MIoU", color="model", height=380)
         with gr.Tab("Every column"):
             self.everything = gr.Dataframe(pinned_columns=2, show_search="search", **LISTING)
+            gr.Markdown(wording.OTHER_COLUMNS)
         with gr.Tab("By difficulty"):
             self.difficulty = gr.Dataframe(label="MIoU on the images with each tag", **LISTING)
         with gr.Tab("Error maps") as self.errors:
@@ -133,7 +135,7 @@ class LeaderboardTab:
         return tables.revisions(self.snapshot.results, *self.boards[board])
 
     def describe(self, board: str) -> tuple[Any, ...]:
-        picture = tables.example_picture(self.sample_rows(board)[:EXAMPLE_IMAGES])
+        picture = tables.example_picture(self.sample_rows(board))
         return wording.about(*self.boards[board]), picture, wording.how_to(*self.boards[board])
 
     def rank(self, board: str, revision: str) -> dict[Any, Any]:
@@ -150,9 +152,11 @@ class LeaderboardTab:
             self.revision: gr.update(
                 choices=[TODAY, *earlier], value=TODAY if revision == today else revision
             ),
-            self.ranking: gr.update(value=tables.brief(scored, track), label=label),
-            self.claimed: gr.update(value=tables.brief(claimed, track), visible=not claimed.empty),
-            self.glossary: wording.glossary(scored),
+            self.ranking: gr.update(value=tables.brief(scored, track, LEADING), label=label),
+            self.claimed: gr.update(
+                value=tables.brief(claimed, track, LEADING), visible=not claimed.empty
+            ),
+            self.glossary: wording.glossary(tables.brief(scored, track, LEADING)),
             self.plot: gr.update(value=(plot := speed_plot(found)), visible=plot is not None),
             self.everything: scored,
             self.difficulty: tables.by_difficulty(found),

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -60,18 +59,16 @@ def ranking(found: Results, self_reported: bool = False) -> pd.DataFrame:
     return table.reindex(columns=[*FIRST_COLUMNS, *scores, *last]).round(4)
 
 
-def brief(table: pd.DataFrame, track: str) -> pd.DataFrame:
+def brief(table: pd.DataFrame, track: str, first: list[str] = FIRST_COLUMNS) -> pd.DataFrame:
     """The columns of a ranking that most readers want."""
     end_to_end = [name for name in table if name.startswith("user_")]
-    return table.filter([*FIRST_COLUMNS, HEADLINE[track], *end_to_end, "size_mb", "speed"])
+    return table.filter([*first, HEADLINE[track], *end_to_end, "size_mb", "speed"])
 
 
 def _group(result: dict[str, Any]) -> str:
     """Rows of one budget differ only in their network and loss."""
     if how := result.get("comparison"):
-        return f"one budget ({how['budget'].partition(' steps')[0]})" + ", not flat" * (
-            not how["flat"]
-        )
+        return f"budget {how['budget']}" + ", not flat" * (not how["flat"])
     return "untrained" if result["kind"] == "threshold" else "own training"
 
 
@@ -94,10 +91,11 @@ def error_map(samples: bytes, track: str, row: Row, number: int) -> np.ndarray:
     return picture
 
 
-def example_picture(rows: Iterable[Row], side_px: int = 260) -> np.ndarray:
-    """The images in a line, each beside a copy with its true mask marked."""
+def example_picture(rows: list[Row], count: int = 3, side_px: int = 260) -> np.ndarray:
+    """Images of unlike kinds in a line, each beside a copy with its true mask marked."""
+    unlike = {tuple(row.tags[:1]): row for row in rows}
     pictures = []
-    for row in rows:
+    for row in [*dict.fromkeys([*unlike.values(), *rows])][:count]:
         classes = np.where(row.mask == IGNORED, 0, row.mask)
         marked = np.where(
             classes[..., None] > 0, 0.35 * row.image + 0.65 * MARKS[classes], row.image

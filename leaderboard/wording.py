@@ -9,10 +9,6 @@ from woodseg.models.hub import hub_owner
 COLUMNS = {
     "miou": "Overlap of the found and the true area, averaged over the classes. It sets the rank",
     "miou_95": "Where `miou` would lie, 95 times in 100, on other images of the same kind",
-    "mpa": "Share of each class's pixels that were found, averaged over all classes",
-    "pa": "Share of all pixels that are right",
-    "recall": "As `mpa`, without the background",
-    "bf_score": "How well the outlines agree",
     "ring_f": "F-score of whole rings, traced from the mask with the true pith",
     "cell_f": "F-score of whole cells, split from the mask",
     "user_dated": "Share of discs in which nine rings in ten get their own year",
@@ -23,6 +19,11 @@ COLUMNS = {
     "size_mb": "Size of the weights",
     "speed": "Times as fast as a slim U-Net, timed beside it on the same processor",
 }
+OTHER_COLUMNS = """\
+`pa` is the share of all pixels that are right. `mpa` is the share of each class that was found,
+averaged over the classes, and `recall` is that without the background. `bf_score` and `bf_2px` say
+how well outlines agree. `mar` is the recall of whole rings as areas. `docs/metrics.md` defines all.
+"""
 COMPARABLE = """\
 **Which rows can be compared.** All rows of a table were scored on the same images, in the same way.
 Only rows whose `group` names the same budget were also trained alike, so only they say which
@@ -32,9 +33,9 @@ NO_COMPARISON = (
     "The papers' networks have not been trained on this revision, so nothing is claimed."
 )
 VERDICTS = """\
-Each network learnt from scratch, under one budget, until its validation score was flat. A claim
-*holds* if its gain is over twice the standard error from seeds and test images. The papers' scores
-are on their own, unreleased data: compare the order, not the numbers.
+Each network learnt from scratch, under one budget, until its validation score was flat or the
+budget ran out. A claim *holds* if its gain is over twice the standard error from seeds and test
+images. The papers' scores are on their own data: compare the order, not the numbers.
 """
 
 
@@ -68,7 +69,7 @@ def how_to(dataset: Dataset, track: str) -> str:
 ```python
 import datasets
 
-rows = datasets.load_dataset({source!r}, {track!r}, split="train")
+rows = datasets.load_dataset("{source}", "{track}", split="train")
 image, mask = rows[0]["image"], rows[0]["mask"]
 ```
 
