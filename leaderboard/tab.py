@@ -121,7 +121,7 @@ class LeaderboardTab:
         gr.on(
             changed, self.rank, [board, self.revision], shown, trigger_mode="always_last", **quiet
         )
-        picked = [self.errors.select, self.number.input, *(pick.input for pick in self.picks)]
+        picked = [self.errors.select, self.number.input, *(pick.change for pick in self.picks)]
         gr.on(picked, self.error_maps, [board, *self.picks, self.number], self.maps, **quiet)
         submitted = self.button.click(self.submit, [board, *self.form], **HIDDEN)
         for trigger in (page.load, submitted.success, timer.tick):
