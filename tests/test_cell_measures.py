@@ -36,7 +36,7 @@ def test_areas_are_unbiased_from_map_to_table(diameter_px, zoom):
         "vessel": 0 * lumen,
         "wood": 255 + 0 * lumen,
     }
-    planes = dict.fromkeys(USUAL_OUTPUTS["cells"].names, 0 * lumen) | planes
+    planes = dict.fromkeys((*USUAL_OUTPUTS["cells"].names, "brightness"), 0 * lumen) | planes
     plan = Plan(shape, zoom, diameter_px)
     found = cells_from_maps([Maps(plan.blocks[0].window, planes)], CellThresholds(), plan)
     image = Image(np.zeros((*shape, 3), np.uint8))

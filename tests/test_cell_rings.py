@@ -10,6 +10,7 @@ from samples import measured, save
 from woodseg import WoodsegError, open_result
 from woodseg.cells import edit_rings
 from woodseg.cells.by_year import profiles, series_of, tracheidograms
+from woodseg.cells.files import file_directions
 from woodseg.cells.trace_rings import annual_rings
 from woodseg.maps import Maps, Window
 from woodseg.models.outputs import USUAL_OUTPUTS
@@ -96,24 +97,29 @@ def test_porosity_is_told_by_where_the_vessels_lie(late_px, verdict, code):
         assert (cells.table["SEASON"] == "earlywood").equals(early)
 
 
-def overview_of(radial_px, angle, boundaries_px, wood=True, **masks):
+def rings_in(radial_px, tangential_px, angle, boundaries_px, wood=True, **masks):
+    """From the overview of a network that is 15 degrees out about the files."""
     past = np.inf
     for at in boundaries_px:
         past = np.where(np.abs(radial_px - at) < np.abs(past), radial_px - at, past)
     values = {"boundary": 255 * np.exp(-((past / 3) ** 2)), "wood": 255 * wood}
     values |= {name: 255 * masks.get(name, 0) for name in ("bark", "pith")}
     signed = {"past_boundary": np.tanh(past / 3)}
-    signed |= {"radial_cos2": np.cos(2 * angle), "radial_sin2": np.sin(2 * angle)}
+    signed |= {"radial_cos2": np.cos(2 * angle + 0.5), "radial_sin2": np.sin(2 * angle + 0.5)}
+    signed["brightness"] = np.random.default_rng(0).uniform(-1, 1, 999)[
+        (tangential_px // 2).astype(int)
+    ]
     values |= {name: 128 + 127 * value for name, value in signed.items()}
     planes = {name: (value + 0 * past).astype(np.uint8) for name, value in values.items()}
-    return Maps(Window.over(past.shape, 1), planes, dict(USUAL_OUTPUTS["cells"].values))
+    overview = Maps(Window.over(past.shape, 1), planes, dict(USUAL_OUTPUTS["cells"].values))
+    return annual_rings(overview, file_directions(overview), past.shape, 0.3)
 
 
 @given(st.floats(-np.pi, np.pi))
 def test_boundaries_and_the_bark_are_found_whichever_way_a_section_lies(angle):
     y, x = np.indices((200, 240)) - np.array([99.5, 119.5])[:, None, None]
     radial_px = x * np.cos(angle) + y * np.sin(angle)
-    rings = annual_rings(overview_of(radial_px, angle, [-50, -10, 60]), x.shape, 0.3)
+    rings = rings_in(radial_px, y * np.cos(angle) - x * np.sin(angle), angle, [-50, -10, 60])
     shares, widths_px = rings.extents(np.ones((8, 8), bool), x.shape, np.ones(2))
     assert widths_px[1:3].tolist() == pytest.approx([40, 70], abs=0.5)
     assert shares[0] == pytest.approx((radial_px < -50).mean(), abs=0.01)
@@ -124,11 +130,9 @@ def test_a_whole_stem_has_whole_rings_from_its_pith_to_its_bark():
     y, x = np.indices((300, 300)) - np.array([140, 160])[:, None, None]
     radius_px = np.hypot(x, y)
     pith, bark = radius_px < 25, radius_px > 120
-    overview = overview_of(
-        radius_px, np.arctan2(y, x), [60, 100], ~(pith | bark), pith=pith, bark=bark
-    )
-    rings = annual_rings(overview, x.shape, 0.3)
-    assert rings.rays.pith_xy == pytest.approx([160, 140], abs=1)
+    angle = np.arctan2(y, x)
+    rings = rings_in(radius_px, 70 * angle, angle, [60, 100], ~(pith | bark), pith=pith, bark=bark)
+    assert rings.rays.pith_xy == pytest.approx([160, 140], abs=4)
     assert not rings.partial.any()
     shares, widths_px = rings.extents(~(pith | bark), x.shape, np.ones(2))
     assert widths_px.tolist() == pytest.approx([35, 40, 20], abs=1)

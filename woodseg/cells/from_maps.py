@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from woodseg.cells.blocks import Mosaic, Plan
+from woodseg.cells.files import file_directions
 from woodseg.cells.split import find_lumina
-from woodseg.cells.trace_rings import annual_rings, file_directions
+from woodseg.cells.trace_rings import annual_rings
 from woodseg.maps import Maps
 from woodseg.models.outputs import MASK_CLASSES
 from woodseg.models.thresholds import CellThresholds
@@ -28,7 +29,8 @@ def cells_from_maps(
     """Label and class the cells that a model's maps show.
 
     Args:
-        maps: One for each of the plan's blocks, with the classes, and all the other usual maps.
+        maps: One for each of the plan's blocks, with the classes, and the other usual maps,
+            and its `brightness`.
         plan: None for a single `Maps` of the classes alone, at the image's size. With nothing to
             judge them by, all its lumina then count as cells.
     """
@@ -40,8 +42,8 @@ def cells_from_maps(
     for block, block_maps in zip(plan.blocks, maps, strict=True):
         mosaic.add(block, block_maps, thresholds)
     others = {name: getattr(mosaic, name) for name in ("likely_classes", "wood", "regions")}
-    others["directions"] = file_directions(mosaic.overview)
-    others["rings"] = annual_rings(mosaic.overview, plan.shape, thresholds.boundary)
+    others["directions"] = files = file_directions(mosaic.overview)
+    others["rings"] = annual_rings(mosaic.overview, files, plan.shape, thresholds.boundary)
     return FoundCells(mosaic.labels, mosaic.classes, others)
 
 

@@ -1,8 +1,7 @@
-"""A section's coarse maps to the run of its files and its annual rings, by the ring tracer."""
+"""A section's coarse maps to its annual rings, by the ring tracer."""
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from woodseg.cells.annual_rings import AnnualRings, rays_across, reach_px
@@ -13,35 +12,20 @@ from woodseg.rings.trace.boundaries import as_pixels, in_order, trace_rings, tra
 from woodseg.rings.trace.unrolled import Unrolled, unroll
 
 OVERVIEW_PITCH_PX = 3  # the spacing of the files at which a boundary is as wide as the tracer likes
-OVERVIEW_MAPS = ("wood", "bark", "pith", "boundary", "past_boundary", "radial_cos2", "radial_sin2")
+OVERVIEW_MAPS = ("brightness", "wood", "bark", "pith", "boundary", "past_boundary")
+OVERVIEW_MAPS += ("radial_cos2", "radial_sin2")
 # In spacings of the files.
-DIRECTION_BLUR, SIDE_OF_BOUNDARY, SNAPPING = 4, 1.5, 2.5
+SIDE_OF_BOUNDARY, SNAPPING = 1.5, 2.5
 # With less agreement than this, the files turn through over a right angle: the pith is near.
 LEAST_PARALLEL = 0.55
 LEAST_END_SHARE = 0.5  # of the rays through wood, that must meet bark or pith for it to end a ring
 
 
-def file_directions(overview: Maps) -> Directions:
-    cos2, sin2 = _doubled_directions(overview)
-
-    def directions(xy: np.ndarray) -> np.ndarray:
-        last = overview.window.width - 1, overview.window.height - 1
-        column, row = np.rint(overview.window.from_image(xy)).clip(0, last).astype(int).T
-        angle = np.arctan2(sin2[row, column], cos2[row, column]) / 2
-        return np.c_[np.cos(angle), np.sin(angle)]
-
-    return directions
-
-
-def _doubled_directions(overview: Maps) -> list[np.ndarray]:
-    weight, sigma_px = overview["wood"] + 0.01, DIRECTION_BLUR * OVERVIEW_PITCH_PX
-    names = ("radial_cos2", "radial_sin2")
-    return [cv2.GaussianBlur(overview[name] * weight, (0, 0), sigma_px) for name in names]
-
-
-def annual_rings(overview: Maps, shape: tuple[int, ...], least: float) -> AnnualRings:
+def annual_rings(
+    overview: Maps, files: Directions, shape: tuple[int, ...], least: float
+) -> AnnualRings:
     """The boundaries whose mean chance is `least` or more, and which way the bark lies."""
-    rays, planes = _rays(overview, shape), overview.planes
+    rays, planes = _rays(overview, files, shape), overview.planes
     seen = np.maximum(planes["boundary"], (planes["wood"] > 127) * np.uint8(255))
     maps = replace(overview, planes=planes | {"background": seen - planes["boundary"]})
     others = ("wood", "pith", "bark", "past_boundary")
@@ -75,11 +59,11 @@ def annual_rings(overview: Maps, shape: tuple[int, ...], least: float) -> Annual
     return rings if vote >= 0 or rays.closed else rings.reversed()
 
 
-def _rays(overview: Maps, shape: tuple[int, ...]) -> Rays:
+def _rays(overview: Maps, files: Directions, shape: tuple[int, ...]) -> Rays:
     """A fan from where the files meet, if they do so nearby; otherwise parallel rays."""
     rows, columns = np.nonzero(overview.planes["wood"][::4, ::4] > 127)
     xy = overview.window.to_image(4.0 * np.c_[columns, rows])
-    ways, spacing_px = file_directions(overview)(xy), 1 / overview.window.zoom
+    ways, spacing_px = files(xy), 1 / overview.window.zoom
     doubled = ((ways @ (1, 1j)) ** 2).sum() / max(len(ways), 1)
     if abs(doubled) < LEAST_PARALLEL and len(ways) > 10:
         normals = ways[:, ::-1] * (-1, 1)

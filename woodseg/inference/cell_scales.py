@@ -63,6 +63,9 @@ def cell_maps(pixels: np.ndarray, predict: Predictor, window: Window, brightness
             planes[name], 0.5, cv2.resize(far.planes[name], size), 0.5, 0
         )
     np.maximum(planes["wood"], inside, out=planes["wood"])
+    planes["brightness"] = cv2.resize(
+        cv2.cvtColor(far.window.cut(pixels), cv2.COLOR_RGB2GRAY), size
+    )
     return near
 
 

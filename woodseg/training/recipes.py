@@ -78,15 +78,15 @@ _BUNDLED = {
         architecture="cellnet",
         preset="slim",
         steps=30_000,
-        batch_size=4,
-        crop_px=256,
-        phases=(Phase(1, 4e-3),),
+        batch_size=8,
+        crop_px=192,
+        phases=(Phase(1, 3e-3),),
         focal_gamma=0.0,
-        pool_size=1024,
         uses_per_crop=7,
-        loss_weights={"classes": 2, "wood": 1.5, "log_pitch_px": 0.4, "ray": 0.8, "duct": 2}
-        | {"boundary": 4, "past_boundary": 1.5, "bark": 1, "pith": 1}
-        | dict.fromkeys(("radial_cos2", "radial_sin2"), 0.3),
+        # What takes in many cells is learnt slowly unless it outweighs the outlines.
+        loss_weights={"classes": 1.6, "wood": 2.5, "log_pitch_px": 0.6, "ray": 1.2, "duct": 3}
+        | {"boundary": 8, "past_boundary": 2.5, "bark": 2, "pith": 2}
+        | dict.fromkeys(("radial_cos2", "radial_sin2"), 0.7),
     ),
 }
 # None of our own additions.

@@ -59,8 +59,11 @@ def dirt(dice: Dice, pitch_px: Tensor) -> Tensor:
 
 
 def defocus(dice: Dice, image: Tensor, pitch_px: Tensor) -> Tensor:
-    """Part of a section that does not lie flat."""
-    soft = blur(image, (pitch_px * dice.uniform(0.06, 0.13)).clamp(0.5, 4))
+    """Part of a section that does not lie flat, or that a poor lens smears in one direction."""
+    soft = blur(image, (pitch_px * dice.uniform(0.06, 0.16)).clamp(0.5, 4))
+    if dice.chance(0.4):
+        smear = [round(float(pitch_px.mean()) * dice.size(0.02, 0.22)) for _ in range(2)]
+        soft = (soft + image.roll(smear, (2, 3)) + image.roll([-px for px in smear], (2, 3))) / 3
     return torch.lerp(image, soft, step(dice.blobs(max(dice.shape) / 2)))
 
 

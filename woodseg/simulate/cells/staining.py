@@ -64,7 +64,7 @@ def stain_xylem(dice: Dice, xylem: Xylem, stains: Stains, pitch_px: Tensor) -> T
 
 def _walls(dice: Dice, xylem: Xylem, stains: Stains, pitch_px: float, line_px: Tensor) -> Tensor:
     lamella = bell(xylem.depth_px.relu() / line_px)
-    shade = 1 + (xylem.luck - 0.5) * dice.uniform(0, 0.35) + lamella * dice.uniform(-0.4, 0.8)
+    shade = 1 + (xylem.luck - 0.5) * dice.uniform(0, 0.35) + lamella * dice.uniform(-0.6, 0.8)
     shade = shade + xylem.lateness * dice.uniform(-0.3, 0.7).relu()
     if dice.chance(0.45):  # pits split a wall into two leaves
         pits = (3 * dice.blobs(pitch_px * 0.5) - dice.uniform(1.5, 4)).clamp(0, 1)
@@ -83,7 +83,7 @@ def _walls(dice: Dice, xylem: Xylem, stains: Stains, pitch_px: float, line_px: T
 
 
 def _intrusions(dice: Dice, xylem: Xylem, pitch_px: float, line_px: Tensor) -> Tensor:
-    """What lies in a lumen without ending it: tyloses, and inner walls that came loose."""
+    """What lies in a lumen without ending it: tyloses, and bits of wall that came loose."""
     found = torch.zeros_like(xylem.luck)
     if dice.chance(0.35):
         size_px = pitch_px * dice.size(1.5, 5)
@@ -97,6 +97,11 @@ def _intrusions(dice: Dice, xylem: Xylem, pitch_px: float, line_px: Tensor) -> T
         loose = bell((xylem.lumen_px - lift_px) / line_px) * dice.uniform(0.2, 0.9)
         loose = loose + step(lift_px - xylem.lumen_px) * dice.uniform(-0.2, 0.4).relu()
         found = found + loose * (xylem.luck > dice.uniform(0.1, 0.95))
+    if dice.chance(0.3):  # the knife drags flaps of wall across the lumina
+        size_px = pitch_px * dice.size(0.5, 1.1)
+        strands = bell(dice.blobs(size_px) * size_px / (line_px * dice.uniform(1.5, 3.5)))
+        some = (2 * dice.blobs(size_px) - dice.uniform(0, 2)).clamp(0, 1)
+        found = found + strands * some * dice.uniform(0.3, 1.1)
     return found
 
 

@@ -70,6 +70,9 @@ def grow_xylem(dice: Dice, growth: Growth, anatomy: str) -> Xylem:
     wall = torch.where(parenchyma, early_wall.clamp(max=0.1), wall)
     # Rounding the corners thickens the walls too, and only the flattest cells should close up.
     thickest_px = pitch_px * (0.36 if conifer else dice.uniform(0.33, 0.42)) - 0.6 * rounding_px
+    if conifer:  # the last tracheids keep a slit
+        row_px = at(row_edges, cells.row + 1) - at(row_edges, cells.row)
+        thickest_px = thickest_px.minimum(row_px * dice.uniform(0.27, 0.4) - 0.3 * rounding_px)
     wall_px = (pitch_px * wall).minimum(thickest_px) * (0.8 + 0.4 * luck)
 
     # A ray is a file of long cells with straight sides, and ends that may taper or slant.
