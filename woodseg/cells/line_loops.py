@@ -13,16 +13,18 @@ CHORDS = np.array([-0.03, 0, 0.03])
 CORNER = 1.5  # times the median, a line runs along a wall and not across it
 GROUPING_LINES = 48
 OUTSIDE = -1
+# These make no arrays. Counting references to the ones passed in would take most of their time.
+_helper = numba.njit(cache=True, nogil=True, _nrt=False)
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@_helper
 def _label_at(labels: np.ndarray, x: float, y: float) -> int:
     if -0.5 <= x < labels.shape[1] - 0.5 and -0.5 <= y < labels.shape[0] - 0.5:
         return labels[int(y + 0.5), int(x + 0.5)]
     return OUTSIDE
 
 
-@numba.njit(cache=True, nogil=True)
+@_helper
 def _leave(
     labels: np.ndarray, line: tuple, label: int, start: float, stride: float, limit: float
 ) -> float:
@@ -38,7 +40,7 @@ def _leave(
     return far
 
 
-@numba.njit(cache=True, nogil=True)
+@_helper
 def _cross_wall(
     labels: np.ndarray, living: np.ndarray, line: tuple, cell: int, stride: float, longest: float
 ) -> tuple[float, float, int]:
@@ -88,7 +90,7 @@ def sides(
     return found
 
 
-@numba.njit(cache=True, nogil=True)
+@_helper
 def _thickness(runs: np.ndarray, middles: np.ndarray, width: float) -> float:
     """The mean over the lines, each corrected for the slant at which it meets the wall."""
     known, most = 0, np.inf

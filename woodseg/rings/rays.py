@@ -83,6 +83,10 @@ class Transect:
         return np.full_like(distances_px, self.width_px / (self.count - 1))
 
     def locate(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if len(self.path_xy) == 2:  # as over a section, with its hundred thousand cells
+            x, y = (self.path_xy[1] - self.path_xy[0]) / self.length_px
+            along, aside = ((xy - self.path_xy[0]) @ np.array([[x, -y], [y, x]])).T
+            return (aside / self.width_px + 0.5) * (self.count - 1), along
         legs, offsets = np.diff(self.path_xy, axis=0), xy[:, None] - self.path_xy[:-1]
         shares = np.clip((offsets * legs).sum(2) / (legs**2).sum(1), 0, 1)
         leg = np.linalg.norm(offsets - shares[..., None] * legs, axis=2).argmin(1)
