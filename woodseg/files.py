@@ -65,9 +65,13 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as draft:
-        draft.write_text(json.dumps(content, indent=indent, allow_nan=False) + "\n")
+        draft.write_bytes(content)
+
+
+def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
+    write_bytes(path, (json.dumps(content, indent=indent, allow_nan=False) + "\n").encode())
 
 
 def write_image(path: Path, pixels: "np.ndarray") -> None:

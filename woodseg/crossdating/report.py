@@ -10,7 +10,7 @@ from woodseg.crossdating.sources import Source
 from woodseg.dendro.series import SeriesTable
 from woodseg.dendro.suggestions import Suggestion
 from woodseg.errors import WoodsegError
-from woodseg.files import replacing
+from woodseg.files import replacing, write_bytes
 from woodseg.formats import itrdb
 from woodseg.formats.crn import crn_text
 from woodseg.formats.heidelberg import fh_text
@@ -34,7 +34,7 @@ def write_report(site: Site, out: Path, header: itrdb.Site | None = None) -> Non
             (out / name).unlink(missing_ok=True)
         return
     write_csv(out / "chronology.csv", found.chronology)
-    _write_text(out / "chronology.crn", crn_text(found.chronology, header))
+    write_bytes(out / "chronology.crn", crn_text(found.chronology, header).encode())
     _plot(found.chronology, found.relative, out / "chronology.png")
 
 
@@ -55,17 +55,12 @@ def write_series(sources: Sequence[Source], path: Path, header: itrdb.Site | Non
         named = " and ".join(sorted(unit or "no unit" for unit in units))
         raise WoodsegError(f"the series are in {named}, but such a file has one unit")
     elif path.suffix.lower() == ".rwl":
-        _write_text(path, rwl_text(table, header))
+        write_bytes(path, rwl_text(table, header).encode())
         write_csv(path.with_name(f"{path.stem}_ids.csv"), id_table(table))
     elif path.suffix.lower() == ".fh" and table.unit in ("mm", "px", ""):
-        _write_text(path, fh_text(table))
+        write_bytes(path, fh_text(table).encode())
     else:
         raise WoodsegError("series go into a .rwl or a .csv file, and lengths into a .fh file too")
-
-
-def _write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
 
 
 def _plot(chronology: pd.DataFrame, relative: bool, path: Path) -> None:

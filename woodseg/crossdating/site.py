@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import pandas as pd
 
-from woodseg.crossdating.sources import Paths, Source, open_rings, read_sources
+from woodseg.crossdating.sources import Paths, Source, open_rings, read_sources, saving, sources_in
 from woodseg.dendro.series import Series
 from woodseg.dendro.site import Crossdating, crossdate_series
 from woodseg.dendro.suggestions import Suggestion, mended
@@ -71,24 +71,17 @@ class Site:
         Files of series are never changed.
         """
         sources, remedies = dict(self.sources), self.remedies
-        for id, own in _by_id(suggestions).items():
-            if folder := sources[id].folder:
-                from woodseg.rings.evidence_for_dating import hints
-
-                rings = open_rings(folder)
-                if not _same(rings.series.series[0], sources[id].series):
-                    raise WoodsegError(f"{id} has changed since it was crossdated")
-                edited = reduce(type(rings).apply, (remedies[one].edit for one in own), rings)
-                edited.save(folder)
-                for one in edited.series:
-                    name = id + one.id.removeprefix(rings.image.name)
-                    sources[name] = replace(
-                        sources[name],
-                        series=replace(one, id=name),
-                        hints=None if name != id else hints(edited),
-                    )
-            else:
-                sources[id] = replace(sources[id], series=mended(sources[id].series, own))
+        with saving() as save:
+            for id, own in _by_id(suggestions).items():
+                if folder := sources[id].folder:
+                    rings = open_rings(folder)
+                    if not _same(rings.series.series[0], sources[id].series):
+                        raise WoodsegError(f"{id} has changed since it was crossdated")
+                    edited = reduce(type(rings).apply, (remedies[one].edit for one in own), rings)
+                    save(edited, folder)
+                    sources |= {one.series.id: one for one in sources_in(edited, id, folder)}
+                else:
+                    sources[id] = replace(sources[id], series=mended(sources[id].series, own))
         return list(sources.values())
 
 

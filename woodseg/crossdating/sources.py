@@ -1,18 +1,16 @@
 """Series from files, results and projects. Images are imported only for a result."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from woodseg.dendro.growth import Hints
 from woodseg.dendro.series import Series, SeriesTable
 from woodseg.errors import WoodsegError
 from woodseg.formats.series_files import READERS, read_series
-
-if TYPE_CHECKING:
-    pass
 
 Paths = Iterable[str | Path] | str | Path
 
@@ -58,19 +56,51 @@ def read_sources(paths: Paths, measure: str = "width") -> list[Source]:
 
 def _in_results(root: Path, measure: str) -> list[Source]:
     from woodseg.results.listing import list_entries
+
+    return [
+        source
+        for entry in list_entries(root)
+        if entry.task != "cells"
+        for source in sources_in(open_rings(entry.folder), entry.id, entry.folder, measure)
+    ]
+
+
+def sources_in(rings: Any, id: str, folder: Path, measure: str = "width") -> list[Source]:
     from woodseg.rings.evidence_for_dating import hints
     from woodseg.rings.measures_by_year import series_of
 
-    sources = []
-    for entry in list_entries(root):
-        if entry.task != "cells":
-            rings = open_rings(entry.folder)
-            table = series_of(rings, measure) if len(rings) else SeriesTable((), "px")
-            for index, one in enumerate(table):
-                named = replace(one, id=entry.id + one.id.removeprefix(rings.image.name))
-                own = Source(named, table.unit, entry.folder, hints(rings))
-                sources.append(Source(named, table.unit, radius_of_disc=True) if index else own)
-    return sources
+    if not len(rings):
+        return []
+    return sample_sources(
+        series_of(rings, measure).renamed(rings.image.name, id), folder, hints(rings)
+    )
+
+
+def sample_sources(table: SeriesTable, folder: Path, hints: Hints | None) -> list[Source]:
+    """A sample's own series, and then any radii."""
+    own = [Source(one, table.unit, folder, hints) for one in table.series[:1]]
+    return own + [Source(one, table.unit, radius_of_disc=True) for one in table.series[1:]]
+
+
+@contextmanager
+def saving() -> Iterator[Callable[[Any, Path], None]]:
+    """Saves results, and at the end writes the combined files of each project once."""
+    projects: set[Path | None] = set()
+
+    def save(rings: Any, folder: Path) -> None:
+        from woodseg.results.export import write_folder
+        from woodseg.results.folders import project_of
+
+        write_folder(rings, folder)
+        projects.add(project_of(folder))
+
+    try:
+        yield save
+    finally:
+        for root in filter(None, projects):
+            from woodseg.results.combined import write_combined
+
+            write_combined(root)
 
 
 def open_rings(folder: Path) -> Any:

@@ -66,6 +66,11 @@ class SeriesTable:
     def dated(self) -> bool:
         return all(series.last_year is not None for series in self)
 
+    def renamed(self, old: str, new: str) -> "SeriesTable":
+        """For one sample's series, whose ids all start with its own."""
+        series = tuple(replace(one, id=new + one.id.removeprefix(old)) for one in self)
+        return replace(self, series=series)
+
     def by_year(self) -> pd.DataFrame:
         """Years as rows and ids as columns. Every series must be dated."""
         columns = [pd.Series(series.values, series.years, name=series.id) for series in self]

@@ -13,7 +13,7 @@ import pyarrow
 import pyarrow.csv
 
 from woodseg.errors import WoodsegError
-from woodseg.files import replacing
+from woodseg.files import write_bytes
 from woodseg.formats.text import read_text
 
 DIGITS = 6
@@ -53,15 +53,14 @@ def _as_text(value: object) -> str:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """Numbers get six significant digits."""
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.write(codecs.BOM_UTF8)  # Excel needs the mark
-        stream_csv(file, table)
+    write_bytes(path, csv_bytes(table))
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    stream_csv(file := io.BytesIO(), table)
-    return codecs.BOM_UTF8 + file.getvalue()
+    """Numbers get six significant digits."""
+    (file := io.BytesIO()).write(codecs.BOM_UTF8)  # Excel needs the mark
+    stream_csv(file, table)
+    return file.getvalue()
 
 
 def stream_csv(file: BinaryIO, table: pd.DataFrame) -> None:

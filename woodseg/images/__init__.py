@@ -11,9 +11,10 @@ import numpy as np
 from woodseg.errors import WoodsegError, naming_file
 from woodseg.images import pixels
 from woodseg.images.pixels import MAX_PIXELS
-from woodseg.images.scale import Scale
+from woodseg.images.scale import MM_PER_INCH, Scale
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".dcm", ".dicom"}
+FINEST_SCREEN_DPI = 145
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +46,17 @@ class Image:
         raise WoodsegError("give the scale in one way only")
 
     @property
+    def scanner_tag(self) -> Scale | None:
+        """The dpi tag, unless it is a screen's, such as the 96 that microscopes write."""
+        fine = self.dpi_tag and self.dpi_tag.x_mm < MM_PER_INCH / FINEST_SCREEN_DPI
+        return self.dpi_tag if fine else None
+
+    @property
     def scale_note(self) -> str:
         if self.scale:
             return f"Scale: {self.scale}."
-        unused = f" The file suggests {self.dpi_tag}, which is not used." if self.dpi_tag else ""
+        tag = self.scanner_tag
+        unused = f" The file suggests {tag}, which is not used." if tag else ""
         return f"No scale: lengths are in pixels.{unused}"
 
 

@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -77,7 +78,7 @@ class Project:
 
     def apply(self, id: str, *edits: Edit, task: str = "rings") -> Result:
         """Edit a sample as it now stands, and save that. The exports wait for `export`."""
-        self._claim()
+        self.claim()
         with locked(folder := self.folder(id, task)):
             for new in (edit.id for edit in edits if isinstance(edit, Describe) and edit.id):
                 others = {e.id.casefold() for e in self.entries() if e.task == task and e.id != id}
@@ -89,7 +90,7 @@ class Project:
 
     def export(self) -> pd.DataFrame:
         """Bring every file up to date with every edit. Returns the table of samples."""
-        self._claim()
+        self.claim()
         for entry in self.entries():
             try:
                 catch_up(entry.folder)
@@ -119,9 +120,25 @@ class Project:
         self, jobs: Sequence[Job], settings: Settings, scheduler: str | None = None
     ) -> Iterator[list[Outcome]]:
         """For each job, an outcome for each sample. `scheduler` is a Dask cluster's address."""
+        from woodseg.project.cluster import map_on_cluster
+
+        run, jobs = self.prepare(jobs, settings)
+        if scheduler:
+            yield from map_on_cluster(run, jobs, scheduler)
+            return
+        # ZeroGPU finds the visitor whose quota it spends in the caller's context.
+        pool, context = ThreadPoolExecutor(_images_at_once(jobs)), copy_context()
+        try:
+            yield from pool.map(lambda job: context.copy().run(run, job), jobs)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def prepare(
+        self, jobs: Sequence[Job], settings: Settings
+    ) -> tuple[Callable[[Job], list[Outcome]], list[Job]]:
+        """What measures one job, and the jobs to give it, for a caller that sets its own pace."""
         from woodseg.models.hub import DEFAULT_MODELS
         from woodseg.models.model import model_for
-        from woodseg.project.cluster import map_on_cluster
         from woodseg.project.run import Run  # needs torch, unlike all else here
 
         model_for(settings.task, settings.model)  # a bad model fails once, not for every image
@@ -133,21 +150,14 @@ class Project:
             settings = replace(
                 settings, model=str(Path(settings.model).absolute())
             )  # for a cluster
-        self._claim()
+        self.claim()
         remove_abandoned_drafts(self.root)
         entries = [entry for entry in self.entries() if entry.task == settings.task]
         jobs = with_earlier(jobs, entries, self.root, settings.max_pixels)
-        run = Run(settings, self.root, {entry.id.casefold() for entry in entries})
-        if scheduler:
-            yield from map_on_cluster(run, jobs, scheduler)
-            return
-        pool = ThreadPoolExecutor(_images_at_once(jobs))
-        try:
-            yield from pool.map(run, jobs)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return Run(settings, self.root, {entry.id.casefold() for entry in entries}), jobs
 
-    def _claim(self) -> None:
+    def claim(self) -> None:
+        """Mark the folder as a project."""
         if not (self.root / PROJECT_FILE).exists():
             write_json(self.root / PROJECT_FILE, {"format_version": FORMAT_VERSION})
 

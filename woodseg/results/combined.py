@@ -13,7 +13,7 @@ import pandas as pd
 
 from woodseg.dendro.series import SeriesTable
 from woodseg.errors import InUse
-from woodseg.files import replacing
+from woodseg.files import write_bytes
 from woodseg.formats.tables import write_csv
 from woodseg.results.folders import lock, project_of
 from woodseg.results.listing import Entry, list_entries, sample_table
@@ -37,7 +37,7 @@ def write_combined(root: Path) -> pd.DataFrame:
             name: partial(write_csv, table=table) for name, table in tables.items() if len(table)
         }
         for name, content in series_files("all_rings", series).items() if series else ():
-            writers[name] = partial(_write_bytes, content=content)
+            writers[name] = partial(write_bytes, content=content)
         for name in FILES:
             try:
                 if name in writers:
@@ -48,11 +48,6 @@ def write_combined(root: Path) -> pd.DataFrame:
             except InUse as error:
                 logging.getLogger(__name__).warning("%s until the next run", error)
     return samples
-
-
-def _write_bytes(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
 
 
 def _stacked(entries: list[Entry]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,11 @@ class Entry:
     def task(self) -> str:
         return self.facts.get("task", "")
 
-    @property
+    @cached_property
     def series(self) -> SeriesTable:
-        return self.part.series if self.part else SeriesTable((), "px")
+        if not self.part:
+            return SeriesTable((), "px")
+        return self.part.series.renamed(self.facts["name"], self.id)
 
     @property
     def left_out(self) -> str:
@@ -53,15 +56,14 @@ class Entry:
 
 
 def list_entries(root: Path, with_parts: bool = False) -> list[Entry]:
-    entries = [read_entry(root, folder, with_parts) for folder in sample_folders(root)]
-    # Results that were saved under one name by hand are still different samples.
+    return told_apart([read_entry(root, folder, with_parts) for folder in sample_folders(root)])
+
+
+def told_apart(entries: list[Entry]) -> list[Entry]:
+    """Results that were saved under one name by hand are still different samples."""
     uses = Counter((entry.task, entry.id.casefold()) for entry in entries)
     return [
-        replace(
-            entry, id=entry.place, part=entry.part and entry.part.renamed(entry.id, entry.place)
-        )
-        if uses[entry.task, entry.id.casefold()] > 1
-        else entry
+        replace(entry, id=entry.place) if uses[entry.task, entry.id.casefold()] > 1 else entry
         for entry in entries
     ]
 

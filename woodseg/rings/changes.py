@@ -49,6 +49,16 @@ def adding(rings: RingState, index: int, line_px: np.ndarray) -> Changes:
     }
 
 
+def moving(rings: RingState, index: int, by_px: np.ndarray | float) -> Changes:
+    """A boundary stops at its neighbours, and typed widths on either side of it lapse."""
+    distances_px, typed_px = rings.distances_px.copy(), rings.typed_px.copy()
+    lower = distances_px[index - 1] if index else 0
+    upper = distances_px[index + 1] if index + 1 < len(distances_px) else np.inf
+    distances_px[index] = np.clip(distances_px[index] + by_px, lower, upper)
+    typed_px[index : index + 2] = np.nan
+    return {"distances_px": in_order(distances_px), "typed_px": typed_px}
+
+
 def undoubted(arrays: Changes, index: int, *others: str) -> Changes:
     changes = {name: arrays[name].copy() for name in ("hidden", "reasons", *others)}
     for name, values in changes.items():

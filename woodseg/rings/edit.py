@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from woodseg.errors import WoodsegError
 from woodseg.rings.aim import follow_wood, locate, nearest
-from woodseg.rings.changes import adding, keeping, marking, undoubted
+from woodseg.rings.changes import adding, keeping, marking, moving, undoubted
 from woodseg.rings.rays import Fan, Transect, as_distances
 from woodseg.rings.state import BY_BOUNDARY, FIRST_RING, MOST_ABSENT_RINGS, OTHER_LINES, RingState
 from woodseg.rings.trace.boundaries import in_order
@@ -61,19 +61,24 @@ class PullBoundary(RingEdit, frozen=True):
 
     def changes(self, rings: RingState) -> Changes:
         (ray, distance_px), index = locate(rings, self.xy), rings.index(self.boundary)
-        distances_px, count = rings.distances_px.copy(), rings.rays.count
+        distances_px, count = rings.distances_px, rings.rays.count
         apart = np.abs(np.arange(count) - ray)
         apart = np.minimum(apart, count - apart) if rings.rays.closed else apart
         pull_px = distance_px - distances_px[index, ray]
         spacing_px = max(float(rings.rays.spacing_px(np.array(distance_px))), 1e-3)
         reach = np.clip(PULL_REACH * abs(pull_px) / spacing_px, count / 60, count / 5)
-        line = distances_px[index] + pull_px * np.exp(-((apart / reach) ** 2))
-        lower = distances_px[index - 1] if index else 0
-        upper = distances_px[index + 1] if index + 1 < len(distances_px) else np.inf
-        distances_px[index] = np.clip(line, lower, upper)
-        typed_px = rings.typed_px.copy()
-        typed_px[index : index + 2] = np.nan
-        return {"distances_px": in_order(distances_px), "typed_px": typed_px}
+        return moving(rings, index, pull_px * np.exp(-((apart / reach) ** 2)))
+
+
+class ShiftBoundary(RingEdit, frozen=True):
+    """Move a whole boundary, in its own shape, until it runs through the point."""
+
+    boundary: int
+    xy: Point
+
+    def changes(self, rings: RingState) -> Changes:
+        (ray, distance_px), index = locate(rings, self.xy), rings.index(self.boundary)
+        return moving(rings, index, distance_px - rings.distances_px[index, ray])
 
 
 class ConfirmRing(RingEdit, frozen=True):
@@ -121,6 +126,29 @@ class MovePith(RingEdit, frozen=True):
         rays = Fan(np.array(self.xy), rings.rays.count)
         distances_px = in_order(as_distances(rays, rings.boundaries[kept]))
         moved = {"rays": rays, "distances_px": distances_px, **rings.other_lines_on(rays)}
+        return keeping(rings, kept) | moved
+
+
+class SetPath(RingEdit, frozen=True):
+    """Measure a core along other points. Boundaries stay, except those that an end passes."""
+
+    path_xy: Annotated[tuple[Point, ...], Meta(min_length=2, max_length=200)]
+
+    def changes(self, rings: RingState) -> Changes:
+        if not isinstance(old := rings.rays, Transect) or not len(rings):
+            raise WoodsegError("only rings along a path have a path to move")
+        rays = replace(old, path_xy=np.array(self.path_xy))
+        size_px = max(rings.image.pixels.shape)
+        if not ((np.abs(rays.path_xy) < 2 * size_px).all() and np.diff(rays.stations_px).min() > 1):
+            raise WoodsegError("the points of a path must lie apart, and on the image")
+        distances_px, middle = as_distances(rays, rings.boundaries), rays.count // 2
+        before_px, after_px = rings.distances_px[:, middle], distances_px[:, middle]
+        beyond_px = (before_px - old.length_px).clip(0) + 1  # a last one may lie past the end
+        kept = (after_px > 0) & (after_px < rays.length_px + beyond_px)
+        if not kept.any() or (np.diff(after_px[kept]) <= 0).any():
+            raise WoodsegError("the path must cross the boundaries in turn, from pith to bark")
+        others = {name: lines.clip(0) for name, lines in rings.other_lines_on(rays).items()}
+        moved = {"rays": rays, "distances_px": in_order(distances_px[kept]), **others}
         return keeping(rings, kept) | moved
 
 
