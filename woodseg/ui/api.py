@@ -7,23 +7,32 @@ from typing import Any
 
 import gradio as gr
 
+import woodseg
 from woodseg.images import read_image
 from woodseg.images.scale import Scale, parse_year
-from woodseg.ui.service import HEAVY, MAX_PIXELS, Service, explaining
+from woodseg.ui.service import Service, explaining
 
 
 def add_endpoints(service: Service) -> None:
     def measure(
         task: str, file: str, scale: str, model: str, **options: Any
     ) -> list[tuple[Any, dict[str, Any]]]:
-        image = read_image(file, max_pixels=MAX_PIXELS)
+        image = read_image(file, max_pixels=service.max_pixels)
         image = replace(image, scale=Scale.parse(scale)) if scale else image
+        model = service.model_name(task, model)
+        results: Any = service.in_turn(
+            lambda: (
+                woodseg.find_all_rings(image, model=model, **options)
+                if task == "rings"
+                else [woodseg.find_cells(image, model=model)]
+            )
+        )
         return [
             (
                 result,
                 {"headline": result.headline, **result.provenance, "table": _records(result.table)},
             )
-            for result in service.detect(task, image, model, **options)
+            for result in results
         ]
 
     def rings(image: str, scale: str = "", last_year: str = "", model: str = "") -> dict[str, Any]:
@@ -48,7 +57,9 @@ def add_endpoints(service: Service) -> None:
     endpoints: tuple[tuple[Callable[..., Any], int], ...] = ((rings, 3), (cells, 2))
     for endpoint, options in endpoints:
         inputs = [gr.File(visible=False), *(gr.Textbox("", visible=False) for _ in range(options))]
-        gr.Button(visible=False).click(endpoint, inputs, gr.JSON(visible=False), **HEAVY)
+        gr.Button(visible=False).click(
+            endpoint, inputs, gr.JSON(visible=False), concurrency_id="api", concurrency_limit=1
+        )
 
 
 def _records(table: Any) -> Any:

@@ -1,99 +1,88 @@
 """The page, and serving it."""
 
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
 import gradio as gr
+from starlette.routing import Mount
 
+from woodseg.errors import WoodsegError
 from woodseg.models.model import model_for
 from woodseg.models.outputs import MASK_CLASSES
 from woodseg.ui.api import add_endpoints
-from woodseg.ui.batch_tab import batch_tab
-from woodseg.ui.cells_tab import CellsTab
-from woodseg.ui.examples import EXAMPLES
-from woodseg.ui.rings_tab import RingsTab
-from woodseg.ui.service import HIDDEN, KEEP_S, MAX_UPLOAD_BYTES, Service, explaining
-from woodseg.ui.session import Session
-from woodseg.ui.workbench import Updates, Workbench
+from woodseg.ui.server.routes import workbench_server
+from woodseg.ui.server.sites import Sites
+from woodseg.ui.service import HIDDEN, KEEP_S, Service
 
 QUEUE_LENGTH = 64
-MOST_SESSIONS = 200
+TASKS = ("rings", "cells")
+START_JS = """
+const root = window.gradio_config.root.replace(/\\/$/, "") + "/workbench/";
+import(root + "static/main.js").then(main => main.start(element, root, props.task));
+"""
 CSS = """
-.status { font-size: 1.05em; min-height: 2.2em; }
-.tools label { padding: 4px 9px !important; }
-.view img { cursor: crosshair; max-height: 72vh; }
+.gradio-container .app { padding: 0 12px !important; }
+.gradio-container .tabitem { padding: 8px 0 0 !important; }
+.gradio-container .tabs { gap: 0; }
+.workbench { color-scheme: light; }
+.dark .workbench { color-scheme: dark; }
 """
 ExtraTab = Callable[[gr.Blocks], None]
 
 
-def build_app(service: Service, extra_tabs: dict[str, ExtraTab]) -> gr.Blocks:
+def build_app(service: Service, extra_tabs: dict[str, ExtraTab], first: str = "rings") -> gr.Blocks:
     with gr.Blocks(
         title="woodseg", analytics_enabled=False, delete_cache=(600, KEEP_S), fill_width=True
     ) as page:
-        gr.Markdown("## woodseg &nbsp; <small>Measure tree rings and wood cells in images</small>")
-        benches: dict[str, Workbench] = {}
-        with gr.Tabs() as tabs:
-            for bench in (RingsTab, CellsTab):
-                with gr.Tab(bench.task.title(), id=bench.task):
-                    benches[bench.task] = bench(service)
-            with gr.Tab("Batch", id="batch"):
-                batch_tab(service)
+        with gr.Tabs(selected=first) as tabs:
+            for task in TASKS:
+                with gr.Tab(task.title(), id=task):
+                    gr.HTML(
+                        js_on_load=START_JS,
+                        apply_default_css=False,
+                        elem_id=task,
+                        elem_classes="workbench",
+                        task=task,
+                    )
             for title, fill in extra_tabs.items():
                 with gr.Tab(title, id=title.lower()):
                     fill(page)
         add_endpoints(service)
-        names = [*benches, "batch", *map(str.lower, extra_tabs)]
+        names = [*TASKS, *map(str.lower, extra_tabs)]
 
         def linked_tab(request: gr.Request) -> Any:
             wanted = request.query_params.get("tab")
             return gr.Tabs(selected=wanted) if wanted in names else gr.skip()
 
-        page.load(linked_tab, None, tabs, **HIDDEN)
-        for workbench in benches.values():
-            _follow_link(page, workbench)
+        page.load(linked_tab, None, tabs, queue=False, **HIDDEN)
     return page.queue(max_size=QUEUE_LENGTH)
-
-
-def _follow_link(page: gr.Blocks, bench: Workbench) -> None:
-    """`?tab=cells&model=owner/repo&example=2` opens that example with that model."""
-
-    def follow(session: Session, request: gr.Request) -> Updates:
-        link = (
-            dict(request.query_params)
-            if request.query_params.get("tab", "rings") == bench.task
-            else {}
-        )
-        with explaining():
-            model = bench.service.model_name(bench.task, link.get("model"))
-            if link.get("example") not in [str(n + 1) for n in range(len(EXAMPLES[bench.task]))]:
-                return {bench.model: model}
-            bench.open_example(session, int(link["example"]) - 1, model)
-            return {bench.model: model, **bench.show(session), **bench.show_measures(session)}
-
-    page.load(
-        follow,
-        bench.session,
-        [bench.model, *bench.shown, *bench.measures],
-        show_progress="hidden",
-        concurrency_limit=2,
-        **HIDDEN,
-    )
 
 
 def serve(options: Namespace, extra_tabs: dict[str, ExtraTab] | None = None) -> None:
     host = options.host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     on_space = "SPACE_ID" in os.environ
     share = options.share or os.environ.get("GRADIO_SHARE", "").lower() == "true"
-    service = Service.here(
-        public=share or on_space or host not in ("127.0.0.1", "localhost", "::1")
-    )
-    for (
-        task
-    ) in MASK_CLASSES:  # a model that cannot be had should stop the start, not the first visitor
+    service = Service(public=share or on_space or host not in ("127.0.0.1", "localhost", "::1"))
+    if options.folder and service.public:
+        raise WoodsegError("an app that others can reach serves no folder")
+    if options.out and not options.folder:
+        raise WoodsegError("--out is for the results of a FOLDER")
+    if os.environ.get("SPACES_ZERO_GPU"):
+        import spaces
+
+        from woodseg.inference.zero_gpu import use_zero_gpu
+
+        use_zero_gpu(spaces.GPU, gr.Warning)
+    for task in MASK_CLASSES:  # a model that cannot be had should stop the start, not a visitor
         model_for(task, None)
-    build_app(service, extra_tabs or {}).launch(
+    sites, first = Sites(service), "cells" if options.cells else "rings"
+    if options.folder:
+        first = sites.serve_folder(options.folder, options.out, first)
+    sys.setswitchinterval(0.0005)  # so that an edit does not queue behind a batch at every step
+    build_app(service, extra_tabs or {}, first).launch(
         server_name=host,
         server_port=options.port,
         share=share,
@@ -104,9 +93,9 @@ def serve(options: Namespace, extra_tabs: dict[str, ExtraTab] | None = None) -> 
             font_mono=["ui-monospace", "monospace"],
         ),
         css=CSS,
-        max_file_size=MAX_UPLOAD_BYTES,
-        state_session_capacity=MOST_SESSIONS,
+        max_file_size=service.max_file_bytes,
         footer_links=["api"],
         run_history=False,
         ssr_mode=False,
+        app_kwargs={"routes": [Mount("/workbench", workbench_server(sites))]},
     )

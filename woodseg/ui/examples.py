@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from woodseg.datasets.simulated import pixels_of
+from woodseg.errors import WoodsegError
 from woodseg.files import write_image
 from woodseg.simulate.cells import SimulatedCells, simulate_cells
 from woodseg.simulate.rings import SimulatedRings, simulate_rings
@@ -30,19 +31,15 @@ EXAMPLES: dict[str, dict[str, Callable[[], SimulatedRings | SimulatedCells]]] = 
         "Conifer": lambda: simulate_cells(0, 1, (560, 720), anatomy="conifer", pitch_px=(20, 26)),
     },
 }
+_FOLDER = tempfile.TemporaryDirectory(prefix="woodseg-examples-")
 
 
 @cache
-def _folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="woodseg-examples-")
-
-
-@cache
-def example_files(task: str) -> list[tuple[str, str]]:
-    """Each example's file and its caption."""
-    files = []
-    for caption, simulate in EXAMPLES[task].items():
-        path = Path(_folder().name, f"simulated-{caption.lower().replace(' ', '-')}.png")
-        write_image(path, pixels_of(simulate().image))
-        files.append((str(path), caption))
-    return files
+def example_file(task: str, number: int) -> Path:
+    """They are numbered from 1, as in links."""
+    if not 0 < number <= len(EXAMPLES[task]):
+        raise WoodsegError(f"there is no example {number}")
+    caption, simulate = list(EXAMPLES[task].items())[number - 1]
+    path = Path(_FOLDER.name, f"simulated-{caption.lower().replace(' ', '-')}.png")
+    write_image(path, pixels_of(simulate().image))
+    return path

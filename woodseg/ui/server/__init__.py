@@ -1,0 +1,1 @@
+"""What the workbench in the browser talks to. `routes` lists every request."""
