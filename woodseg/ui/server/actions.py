@@ -1,5 +1,6 @@
 """What a click or a key in the browser does to a result."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 import woodseg
 from woodseg.cells import edit as cell_edit
+from woodseg.cells import edit_rings
 from woodseg.errors import WoodsegError
 from woodseg.images.scale import Scale, parse_year
 from woodseg.results.edits import read_edit
@@ -19,8 +21,27 @@ from woodseg.ui.server.history import take_step
 from woodseg.ui.server.site import Site
 from woodseg.ui.service import Service
 
-# The functions of `woodseg.cells.edit` that take so many points, or a polygon.
-CELL_EDITS = {"remove_cell": 1, "change_class": 1, "exclude_region": None}
+# By name, with how many points each takes. None is for the corners of a polygon.
+CELL_EDITS: dict[str, tuple[Callable[..., Any], int | None]] = {
+    function.__name__: (function, points)
+    for points, functions in {
+        1: (
+            cell_edit.add_cell,
+            cell_edit.remove_cell,
+            cell_edit.change_class,
+            edit_rings.add_boundary,
+            edit_rings.remove_boundary,
+        ),
+        2: (
+            cell_edit.split_cell,
+            cell_edit.merge_cells,
+            edit_rings.move_boundary,
+            edit_rings.set_bark_direction,
+        ),
+        None: (cell_edit.exclude_region, cell_edit.restore_region),
+    }.items()
+    for function in functions
+}
 
 
 class Action(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -87,8 +108,13 @@ def _changed(result: Any, action: Action, service: Service) -> Any:
         case "rings", "reverse" if not result.is_disc:
             model = service.model_name("rings", text)
             return _traced(result, result.rays.path_xy[::-1], model, service)
-        case "cells", kind if kind in CELL_EDITS and CELL_EDITS[kind] in (None, len(points)):
-            return getattr(cell_edit, kind)(result, *(points if CELL_EDITS[kind] else [points]))
+        case "cells", "year":
+            year = parse_year(text) if text else None
+            return result if year == result.last_year else edit_rings.set_last_year(result, year)
+        case "cells", kind if kind in CELL_EDITS and len(points):
+            function, count = CELL_EDITS[kind]
+            if count in (None, len(points)):
+                return function(result, *(points if count else [points]))
     raise WoodsegError(f"{action.kind!r} cannot be done to this sample")
 
 

@@ -51,6 +51,8 @@ def sample_file(result: Any, folder: Path, kind: str) -> tuple[str, bytes]:
     match result.task, kind:
         case task, "table":
             return f"{stem}_{task}.csv", csv_bytes(result.table)
+        case "cells", "by_ring":
+            return f"{stem}_by_ring.csv", csv_bytes(result.ring_table)
         case "cells", "summary":
             return f"{stem}_summary.csv", csv_bytes(result.summary)
         case "rings", "pos" if len(result):

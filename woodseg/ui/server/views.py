@@ -32,7 +32,7 @@ def view_of(sample: Sample, key: str) -> dict[str, Any]:
         "scale": image.scale and {"mm": image.scale.x_mm, "text": str(image.scale)},
         "dpi_tag": is_rings and image.scanner_tag and image.scanner_tag.source,
         "unit": result.unit,
-        "last_year": getattr(result, "last_year", None),
+        "last_year": result.last_year,
         "table": columns_of(table),
     }
 
