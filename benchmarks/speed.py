@@ -18,6 +18,8 @@ from statistics import median
 import cv2
 import numpy as np
 import torch
+from woodseg.results.collection import Collection
+from woodseg.ui.session import Session
 
 import woodseg
 from benchmarks.inputs import disc_pixels, saved, section_pixels, slide_pixels
@@ -30,11 +32,9 @@ from woodseg.models.model import Model
 from woodseg.project.plan import plan_jobs
 from woodseg.project.project import Project
 from woodseg.project.settings import Settings
-from woodseg.results.collection import Collection
 from woodseg.results.combined import write_combined
 from woodseg.rings.edit import MarkAbsent, add_ring, remove_ring
 from woodseg.state import Describe
-from woodseg.ui.session import Session
 
 
 def everyday(options: Namespace, folder: Path) -> None:

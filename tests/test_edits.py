@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import circles, measured
+from workbench import drawn_core
 
 from woodseg import Scale, WoodsegError, open_result, read_edit
 from woodseg.cells import edit as cell_edit
@@ -148,3 +149,13 @@ def test_a_stale_labelme_file_never_overrides_later_edits(tmp_path):
         open_result(tmp_path)
     (tmp_path / "rings.json").unlink()
     assert len(open_result(tmp_path)) == 4
+
+
+@given(st.floats(-15, 15), st.floats(-8, 8))
+def test_a_shifted_boundary_and_a_moved_path_leave_the_others_where_they_lie(shift_px, aside_px):
+    core = drawn_core()
+    shifted = core.apply(edit.ShiftBoundary(3, (110 + shift_px, 30)))
+    assert shifted.distances_px[2] == pytest.approx(110 + shift_px)
+    moved = shifted.apply(edit.SetPath(((50, 40), (270, 40 + aside_px), (480, 40))))
+    assert moved.ids.tolist() == list(range(2, 13))
+    assert moved.boundaries[..., 0] == pytest.approx(shifted.boundaries[1:-1, :, 0], abs=0.3)

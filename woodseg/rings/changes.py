@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from woodseg.rings.doubt import Reason
 from woodseg.rings.state import BY_BOUNDARY, FIRST_RING, RingState
 from woodseg.rings.trace.boundaries import in_order
 from woodseg.state import Changes
@@ -35,7 +36,10 @@ def adding(rings: RingState, index: int, line_px: np.ndarray) -> Changes:
     changes |= marking(np.insert(rings.absent_at, index + 1, 0))  # marks stay on their boundaries
     changes["typed_px"][index + 1 : index + 2] = np.nan
     # The ring that it splits, or else the last one, no longer hides another.
-    changes |= undoubted(changes, index + 1 if index < len(rings.ids) else index - 1)
+    split = index + 1 if index < len(rings.ids) else index - 1
+    changes |= undoubted(changes, split)
+    if changes["confidence"][split] < rings.doubtful_below:
+        changes["reasons"][split] = Reason.FAINT
     near_px = np.abs(rings.distances_px - line_px).mean(1).min() / 2
     missed, unfinished = (
         np.abs(lines_px - line_px).mean(1) > near_px

@@ -13,6 +13,7 @@ from woodseg.errors import WoodsegError
 from woodseg.models.model import model_for
 from woodseg.models.outputs import MASK_CLASSES
 from woodseg.ui.api import add_endpoints
+from woodseg.ui.examples import draw_examples
 from woodseg.ui.server.routes import workbench_server
 from woodseg.ui.server.sites import Sites
 from woodseg.ui.service import HIDDEN, KEEP_S, Service
@@ -27,6 +28,9 @@ CSS = """
 .gradio-container .app { padding: 0 12px !important; }
 .gradio-container .tabitem { padding: 8px 0 0 !important; }
 .gradio-container .tabs { gap: 0; }
+.gradio-container .tab-wrapper { margin-bottom: 0; }
+.gradio-container .tab-container button.selected { color: var(--body-text-color); font-weight: 600; }
+.workbench .html-container { padding: 0; }
 .workbench { color-scheme: light; }
 .dark .workbench { color-scheme: dark; }
 """
@@ -81,21 +85,31 @@ def serve(options: Namespace, extra_tabs: dict[str, ExtraTab] | None = None) -> 
     sites, first = Sites(service), "cells" if options.cells else "rings"
     if options.folder:
         first = sites.serve_folder(options.folder, options.out, first)
+    else:
+        draw_examples()
     sys.setswitchinterval(0.0005)  # so that an edit does not queue behind a batch at every step
-    build_app(service, extra_tabs or {}, first).launch(
+    launch(
+        build_app(service, extra_tabs or {}, first),
+        sites,
         server_name=host,
         server_port=options.port,
         share=share,
         inbrowser=not (options.no_browser or on_space),
+    )
+
+
+def launch(page: gr.Blocks, sites: Sites, **where: Any) -> None:
+    page.launch(
         theme=gr.themes.Default(
             primary_hue="amber",
             font=["system-ui", "sans-serif"],
             font_mono=["ui-monospace", "monospace"],
         ),
         css=CSS,
-        max_file_size=service.max_file_bytes,
+        max_file_size=sites.service.max_file_bytes,
         footer_links=["api"],
         run_history=False,
         ssr_mode=False,
         app_kwargs={"routes": [Mount("/workbench", workbench_server(sites))]},
+        **where,
     )

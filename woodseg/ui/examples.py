@@ -43,3 +43,10 @@ def example_file(task: str, number: int) -> Path:
     path = Path(_FOLDER.name, f"simulated-{caption.lower().replace(' ', '-')}.png")
     write_image(path, pixels_of(simulate().image))
     return path
+
+
+def draw_examples() -> None:
+    """Before the first visitor, whose own image would otherwise wait for them."""
+    for task, examples in EXAMPLES.items():
+        for number in range(1, len(examples) + 1):
+            example_file(task, number)

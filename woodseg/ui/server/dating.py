@@ -15,7 +15,7 @@ from woodseg.dendro.series import Series
 from woodseg.errors import WoodsegError
 from woodseg.results.listing import Entry
 from woodseg.rings.evidence_for_dating import remedy
-from woodseg.ui.server.desk import Sample
+from woodseg.rings.state import RingState
 from woodseg.ui.server.site import Site, stamp_of, version_of
 from woodseg.ui.server.views import columns_of
 
@@ -43,9 +43,8 @@ def crossdated(site: Site, entries: dict[str, Entry]) -> Dated:
         return site.dating[1]
 
 
-def dating_view(site: Site, key: str, sample: Sample | None) -> dict[str, Any]:
+def dating_view(site: Site, key: str, version: str, rings: RingState | None) -> dict[str, Any]:
     """With the master and the remedies for one sample, which is the one in view."""
-    version, rings = (sample.version, sample.result) if sample else ("", None)
     entries = site.entries("rings")
     checked, references = crossdated(site, entries)
     view: dict[str, Any] = {

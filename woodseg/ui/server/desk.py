@@ -16,7 +16,8 @@ from woodseg.ui.server.site import stamp_of, version_of
 from woodseg.ui.server.tiles import Pyramid
 
 MOST_OPEN, MOST_OPEN_PIXELS = 32, 400e6
-QUICK_UNDOS = {"rings": 50, "cells": 3}  # earlier states that are kept; others are replayed
+# Earlier states that are kept for Undo. Others are replayed. One of cells may have its own labels.
+QUICK_UNDOS, QUICK_UNDO_PIXELS = 30, 100_000_000
 OUTSIDE_FILES = [name for names in READ_BACK.values() for name in names]
 
 
@@ -50,8 +51,10 @@ class Sample:
         with locked(self.folder):
             result.save_edits(self.folder)
             self._note_saved()
+        pixels = result.image.pixels.size // 3 if result.task == "cells" else 1
+        kept = min(QUICK_UNDOS, 1 + QUICK_UNDO_PIXELS // pixels)
         line = [*self.earlier, self.result]
-        self.earlier = [one for one in line if _leads_to(one, result)][-QUICK_UNDOS[result.task] :]
+        self.earlier = [one for one in line if _leads_to(one, result)][-kept:]
         self.result = result
 
     def _note_saved(self) -> None:

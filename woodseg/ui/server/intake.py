@@ -3,6 +3,7 @@
 import logging
 import shutil
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from woodseg.project.plan import plan_jobs
 from woodseg.project.settings import Settings
 from woodseg.ui.server import imports
 from woodseg.ui.server.site import Site
-from woodseg.ui.service import MOST_FILES, Service
+from woodseg.ui.service import KEEP_S, MOST_FILES, Service
 
 REMEMBERED_DROPS = 20
 
@@ -44,6 +45,10 @@ class Intake:
         self.drops: dict[str, Drop] = {}
         self._queue: deque[tuple[Drop, list[Path], Context]] = deque()
         self._lock = threading.RLock()
+        for files in filter(Path.is_dir, site.inbox.glob("*")):
+            abandoned = time.time() - files.stat().st_mtime > KEEP_S
+            if abandoned and not files.with_suffix(".json").exists():
+                shutil.rmtree(files)
         for order in sorted(site.inbox.glob("*.json"), key=lambda path: path.stat().st_mtime):
             self.start(msgspec.json.decode(order.read_bytes(), type=Drop))
 

@@ -104,10 +104,10 @@ def _site_routes(server: FastAPI, sites: Sites) -> None:
 
     @server.get("/dating")
     def dating(visitor: Visitor, key: str = "") -> Response:
-        sample = None
-        with suppress(WoodsegError):
-            sample = sites.desk.glance(visitor.site.folder(key), key)
-        return _json(dating_view(visitor.site, key, sample))
+        version, rings = "", None
+        with suppress(WoodsegError), sites.desk.holding(visitor.site.folder(key), key) as sample:
+            version, rings = sample.version, sample.result
+        return _json(dating_view(visitor.site, key, version, rings))
 
     @server.delete("/references/{name}")
     def forget_reference(name: str, visitor: Visitor) -> None:

@@ -51,7 +51,7 @@ class Sites:
         if not folder.is_dir():
             raise WoodsegError(f"{folder} is not a folder")
         is_project = (folder / PROJECT_FILE).exists() or any(
-            sample.parent == folder for sample in sample_folders(folder)
+            folder in (sample, sample.parent) for sample in sample_folders(folder)
         )
         if is_project and out:
             raise WoodsegError(f"{folder} holds results already, so it takes no --out")
@@ -62,7 +62,9 @@ class Sites:
         tasks = {entry.task for entry in site.entries().values()}
         task = "cells" if tasks == {"cells"} else task
         known = {site.source(entry) for entry in site.entries(task).values()} | site.set_aside()
-        if new := [path for path in image_files(folder) if path.resolve() not in known]:
+        # Under a project lie its own plots, which are no samples.
+        images = (path for path in image_files(folder) if not is_project or path.parent == folder)
+        if new := [path for path in images if path.resolve() not in known]:
             self.folder.add(Drop("folder", task), new)
         return task
 

@@ -1,5 +1,6 @@
 """Receiving a file, within the app's limits."""
 
+import shutil
 from pathlib import Path, PurePath
 
 from starlette.requests import ClientDisconnect, Request
@@ -9,12 +10,17 @@ from woodseg.files import replacing, safe_name
 from woodseg.ui.server.site import Site
 from woodseg.ui.service import MOST_FILES, Service
 
+ROOM_FOR_EDITS_BYTES = 2**28
+
 
 def room_for(name: str, site: Site, service: Service) -> int:
     """In bytes. A zip may hold a whole site."""
+    site.root.mkdir(parents=True, exist_ok=True)
     left = service.max_site_bytes - (site.size_bytes() if service.public else 0)
     if left <= 0:
         raise WoodsegError(f"{name}: the site is full: export it, and remove some samples")
+    if (left := min(left, shutil.disk_usage(site.root).free - ROOM_FOR_EDITS_BYTES)) <= 0:
+        raise WoodsegError(f"{name}: the server's disk is full")
     return left if name.lower().endswith(".zip") else min(left, service.max_file_bytes)
 
 

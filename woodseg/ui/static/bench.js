@@ -103,7 +103,8 @@ export class Bench {
     this.failure = "";
     for (const steps of this.#bySteps.keys()) {
       const undoneForGood = steps > answer.steps && !answer.can_redo;
-      if (undoneForGood || Math.abs(steps - answer.steps) > REMEMBERED_VIEWS) this.#bySteps.delete(steps);
+      if (undoneForGood || Math.abs(steps - answer.steps) > REMEMBERED_VIEWS)
+        this.#bySteps.delete(steps);
     }
     this.#bySteps.set(answer.steps, this.saved);
     this.#foresee(first);
@@ -116,8 +117,13 @@ export class Bench {
     for (const action of this.outbox.actionsFor(this.key)) {
       const steps = view.steps + (action.kind === "undo" ? -1 : 1);
       if (action.kind === "undo") view = { ...(known.get(steps) ?? view), steps, can_redo: true };
-      else if (action.kind === "redo") view = { ...(known.get(steps) ?? view), steps, can_undo: true };
-      else known.set(steps, (view = { ...this.#after(view, action), steps, can_undo: true, can_redo: false }));
+      else if (action.kind === "redo")
+        view = { ...(known.get(steps) ?? view), steps, can_undo: true };
+      else
+        known.set(
+          steps,
+          (view = { ...this.#after(view, action), steps, can_undo: true, can_redo: false }),
+        );
     }
     this.view = view;
     if (first) this.emit("opened");
@@ -126,6 +132,8 @@ export class Bench {
 
   #after(view, action) {
     const { kind, checked = view.record.checked } = action.edit ?? {};
-    return kind === "describe" ? { ...view, record: { ...view.record, checked } } : this.editor.foresee(view, action);
+    return kind === "describe"
+      ? { ...view, record: { ...view.record, checked } }
+      : this.editor.foresee(view, action);
   }
 }

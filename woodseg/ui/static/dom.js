@@ -19,7 +19,8 @@ export function fill(element, ...children) {
   const focused = element.getRootNode().activeElement;
   const name = element.contains(focused) && focused.dataset.name;
   element.replaceChildren(...present(children));
-  if (name) element.querySelector(`[data-name="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
+  if (name)
+    element.querySelector(`[data-name="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
 }
 
 /** Like `fill`, but only if `state` is new, so that no button is replaced in mid-click. */
@@ -42,7 +43,8 @@ export function setText(element, text) {
 export function reveal(element, margin = 0) {
   const box = element.closest(".scroll");
   const [own, outer] = [element, box].map((one) => one.getBoundingClientRect());
-  box.scrollTop += Math.min(own.top - outer.top - margin, 0) || Math.max(own.bottom - outer.bottom + 2, 0);
+  box.scrollTop +=
+    Math.min(own.top - outer.top - margin, 0) || Math.max(own.bottom - outer.bottom + 2, 0);
 }
 
 export const plural = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;

@@ -22,9 +22,14 @@ import { Tools } from "./viewer/tools.js";
 import { Viewer } from "./viewer/viewer.js";
 
 export async function start(element, address, task) {
-  const host = h("div"), root = host.attachShadow({ mode: "open" }), server = new Server(address);
+  const host = h("div"),
+    root = host.attachShadow({ mode: "open" }),
+    server = new Server(address);
   const text = async (name) => (await fetch(`${address}static/${name}`)).text();
-  const [site, page, ...styles] = await Promise.all([server.insist(`site/${task}`), ...["bench.html", "controls.css", "layout.css"].map(text)]);
+  const [site, page, ...styles] = await Promise.all([
+    server.insist(`site/${task}`),
+    ...["bench.html", "controls.css", "layout.css"].map(text),
+  ]);
   root.innerHTML = page;
   root.prepend(...styles.map((style) => h("style", {}, style)));
   element.replaceChildren(host);

@@ -2,7 +2,8 @@
 
 import { button, fill, h } from "./dom.js";
 
-const SHOWN_MS = 8000, MOST_SHOWN = 3;
+const SHOWN_MS = 8000,
+  MOST_SHOWN = 3;
 
 export class Notices {
   #refusals = new Map();
@@ -44,8 +45,15 @@ export class Notices {
   /** Resolves to the label that was chosen, or to "". The first answer is the usual one. */
   ask(title, content, answers = [], wayOut = "Cancel") {
     const dialog = this.bench.$("dialog");
-    const choices = answers.map((label, index) => h("button", { value: label, class: index ? null : "primary" }, label));
-    const buttons = h("div", { class: "buttons" }, choices, button(wayOut, () => dialog.close()));
+    const choices = answers.map((label, index) =>
+      h("button", { value: label, class: index ? null : "primary" }, label),
+    );
+    const buttons = h(
+      "div",
+      { class: "buttons" },
+      choices,
+      button(wayOut, () => dialog.close()),
+    );
     fill(dialog, h("form", { method: "dialog" }, h("h2", {}, title), content, buttons));
     dialog.setAttribute("aria-label", title);
     dialog.returnValue = "";

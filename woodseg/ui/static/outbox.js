@@ -36,7 +36,8 @@ export class Outbox {
   #send() {
     for (const letter of this.waiting) {
       const othersBusy = [...this.#busy].filter((key) => key !== this.bench.key).length;
-      if (!this.#busy.has(letter.key) && (letter.key === this.bench.key || othersBusy < 2)) this.#deliver(letter);
+      if (!this.#busy.has(letter.key) && (letter.key === this.bench.key || othersBusy < 2))
+        this.#deliver(letter);
     }
   }
 
@@ -45,10 +46,14 @@ export class Outbox {
     let answer;
     this.#busy.add(letter.key);
     try {
-      answer = await bench.server.insist(`samples/${letter.key}`, { method: "POST", json: letter.action, seconds: 90 }, (error) => {
-        this.trouble = error.message;
-        bench.emit("outbox");
-      });
+      answer = await bench.server.insist(
+        `samples/${letter.key}`,
+        { method: "POST", json: letter.action, seconds: 90 },
+        (error) => {
+          this.trouble = error.message;
+          bench.emit("outbox");
+        },
+      );
     } catch (refusal) {
       bench.notices.refused(bench.row(letter.key)?.id, refusal.message);
     }

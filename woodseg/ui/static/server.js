@@ -56,4 +56,5 @@ export function offer(file) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export const unpack = (base64, Kind) => new Kind(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)).buffer);
+export const unpack = (base64, Kind) =>
+  new Kind(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)).buffer);

@@ -11,9 +11,15 @@ export function table(bench) {
       drawn = bench.saved;
       const columns = drawn ? bench.editor.columns(drawn) : [];
       const kind = (column) => ({ class: column.words ? "words" : null });
-      const heads = columns.map((column) => h("th", { scope: "col", ...kind(column) }, column.title, h("small", {}, column.unit ?? "")));
+      const heads = columns.map((column) =>
+        h("th", { scope: "col", ...kind(column) }, column.title, h("small", {}, column.unit ?? "")),
+      );
       const rows = (columns[0]?.values ?? []).map((label, row) =>
-        h("tr", { class: label % 10 ? null : "decade" }, columns.map((column) => h("td", kind(column), figure(column.values[row])))),
+        h(
+          "tr",
+          { class: label % 10 ? null : "decade" },
+          columns.map((column) => h("td", kind(column), figure(column.values[row]))),
+        ),
       );
       fill(element, rows.length > 0 && [h("thead", {}, h("tr", {}, heads)), h("tbody", {}, rows)]);
     }

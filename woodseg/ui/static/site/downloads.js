@@ -16,8 +16,14 @@ export function downloads(bench) {
         file = await bench.server.file(path);
       }
       offer(file);
-      const lacking = path.startsWith("export") && !path.endsWith(".csv") ? bench.site.samples.filter((row) => row.left_out) : [];
-      if (lacking.length) notices.say(`Not in the .rwl: ${lacking[0].id}, since ${lacking[0].left_out}${lacking.length > 1 ? `, and ${lacking.length - 1} more` : ""}.`);
+      const lacking =
+        path.startsWith("export") && !path.endsWith(".csv")
+          ? bench.site.samples.filter((row) => row.left_out)
+          : [];
+      if (lacking.length)
+        notices.say(
+          `Not in the .rwl: ${lacking[0].id}, since ${lacking[0].left_out}${lacking.length > 1 ? `, and ${lacking.length - 1} more` : ""}.`,
+        );
     } catch (error) {
       notices.say(`No file was made: ${error.message}.`, { bad: true });
     }
@@ -25,21 +31,52 @@ export function downloads(bench) {
   }
 
   function chooseFile() {
-    const { view, key } = bench, own = (kind) => `samples/${key}/files/${kind}`;
-    const radius = view?.closed ? `, with one radius only: ${view.bearings.length ? `A, at ${view.bearings[0]}°` : "straight up"}` : "";
+    const { view, key } = bench,
+      own = (kind) => `samples/${key}/files/${kind}`;
+    const radius = view?.closed
+      ? `, with one radius only: ${view.bearings.length ? `A, at ${view.bearings[0]}°` : "straight up"}`
+      : "";
     const [ofSite, ofSample] = {
       rings: [
-        [["Ring widths (.rwl)", "export/all_rings.rwl"], ["Ring widths (.fh)", "export/all_rings.fh"], ["Every ring (.csv)", "export/all_rings.csv"]],
-        [["The table (.csv)", own("table")], [`For CooRecorder (.pos)${radius}`, own("pos")]],
+        [
+          ["Ring widths (.rwl)", "export/all_rings.rwl"],
+          ["Ring widths (.fh)", "export/all_rings.fh"],
+          ["Every ring (.csv)", "export/all_rings.csv"],
+        ],
+        [
+          ["The table (.csv)", own("table")],
+          [`For CooRecorder (.pos)${radius}`, own("pos")],
+        ],
       ],
       cells: [
         [["Every summary (.csv)", "export/all_cells.csv"]],
-        [["The table by ring (.csv)", own("by_ring")], ["Every cell (.csv)", own("table")], ["The summary (.csv)", own("summary")]],
+        [
+          ["The table by ring (.csv)", own("by_ring")],
+          ["Every cell (.csv)", own("table")],
+          ["The summary (.csv)", own("summary")],
+        ],
       ],
     }[bench.task];
-    const buttons = (files) => h("div", { class: "stack" }, files.map(([label, path]) => button(label, () => ($("dialog").close(), download(path)))));
-    const sample = view && [h("h3", {}, view.id), buttons([...ofSample, ["A one-page report (.pdf)", own("report")]])];
-    notices.ask("Download one file", [h("h3", {}, "The site"), buttons([...ofSite, ["The list of samples (.csv)", "export/samples.csv"]]), sample], [], "Close");
+    const buttons = (files) =>
+      h(
+        "div",
+        { class: "stack" },
+        files.map(([label, path]) => button(label, () => ($("dialog").close(), download(path)))),
+      );
+    const sample = view && [
+      h("h3", {}, view.id),
+      buttons([...ofSample, ["A one-page report (.pdf)", own("report")]]),
+    ];
+    notices.ask(
+      "Download one file",
+      [
+        h("h3", {}, "The site"),
+        buttons([...ofSite, ["The list of samples (.csv)", "export/samples.csv"]]),
+        sample,
+      ],
+      [],
+      "Close",
+    );
   }
 
   $("export").onclick = () => download("export");

@@ -1,9 +1,13 @@
 // Keeping the list of samples current: often while files are measured, and after every edit.
 
-const BUSY_MS = 400, IDLE_MS = 4000;
+const BUSY_MS = 400,
+  IDLE_MS = 4000;
 
 export function watch(bench) {
-  let timer, asking = false, again = false, looked = Date.now();
+  let timer,
+    asking = false,
+    again = false,
+    looked = Date.now();
 
   bench.refresh = async () => {
     if (asking) return (again = true);
@@ -25,7 +29,13 @@ export function watch(bench) {
     const row = bench.row(bench.key);
     if (!row) bench.open(bench.row(bench.recall("key"))?.key ?? bench.inOrder()[0]?.key ?? null);
     // Another tab or a command may have edited it.
-    else if (current && row.version !== bench.saved?.version && !bench.outbox.actionsFor(bench.key).length && !bench.failure) bench.reload();
+    else if (
+      current &&
+      row.version !== bench.saved?.version &&
+      !bench.outbox.actionsFor(bench.key).length &&
+      !bench.failure
+    )
+      bench.reload();
     wait();
   }
 

@@ -4,11 +4,20 @@ import { h, setText } from "../dom.js";
 
 export function welcome(bench) {
   const { $, site, task, server } = bench;
-  const example = (number) => server.file(`examples/${task}/${number}`).then((file) => bench.drop([file]), (error) => bench.notices.say(`${error.message}.`, { bad: true }));
+  const example = (number) =>
+    server.file(`examples/${task}/${number}`).then(
+      (file) => bench.drop([file]),
+      (error) => bench.notices.say(`${error.message}.`, { bad: true }),
+    );
   setText($("purpose"), bench.editor.purpose);
   $("examples").append(
     ...site.examples.map((caption, i) =>
-      h("button", { onclick: () => example(i + 1) }, h("img", { alt: "", loading: "lazy", src: `${server.root}examples/${task}/${i + 1}` }), caption),
+      h(
+        "button",
+        { onclick: () => example(i + 1) },
+        h("img", { alt: "", loading: "lazy", src: `${server.root}examples/${task}/${i + 1}` }),
+        caption,
+      ),
     ),
   );
   setText(
@@ -19,8 +28,11 @@ export function welcome(bench) {
   );
   bench.on("site", () => $("bench").classList.toggle("empty", !bench.site.samples.length));
 
-  const address = new URL(location.href), link = address.searchParams;
-  const isOurs = ["cells", "leaderboard"].includes(link.get("tab")) ? link.get("tab") === task : task === "rings";
+  const address = new URL(location.href),
+    link = address.searchParams;
+  const isOurs = ["cells", "leaderboard"].includes(link.get("tab"))
+    ? link.get("tab") === task
+    : task === "rings";
   $("model").value = (isOurs && link.get("model")) || (bench.recall("model") ?? "");
   $("model").onchange = () => bench.remember("model", $("model").value);
   if (isOurs && link.has("example")) {

@@ -18,13 +18,19 @@ export class Camera {
     return [...this.toImage([0, 0]), ...this.toImage(this.screen)];
   }
 
-  toScreen = (xy) => xy.map((at, axis) => (at - this.centre[axis]) * this.zoom + this.screen[axis] / 2);
-  toImage = (xy) => xy.map((at, axis) => (at - this.screen[axis] / 2) / this.zoom + this.centre[axis]);
+  toScreen = (xy) =>
+    xy.map((at, axis) => (at - this.centre[axis]) * this.zoom + this.screen[axis] / 2);
+  toImage = (xy) =>
+    xy.map((at, axis) => (at - this.screen[axis] / 2) / this.zoom + this.centre[axis]);
   inImage = (xy) => xy.every((at, axis) => at >= -0.5 && at <= this.size[axis] - 0.5);
-  sees = (xy, margin = 0) => this.toScreen(xy).every((at, axis) => at >= margin && at <= this.screen[axis] - margin);
+  sees = (xy, margin = 0) =>
+    this.toScreen(xy).every((at, axis) => at >= margin && at <= this.screen[axis] - margin);
 
   fit() {
-    this.lookAt(this.size.map((side) => side / 2 - 0.5), this.fitZoom);
+    this.lookAt(
+      this.size.map((side) => side / 2 - 0.5),
+      this.fitZoom,
+    );
     this.fitted = true;
   }
 
@@ -39,7 +45,8 @@ export class Camera {
   }
 
   zoomBy(factor, screenXY = this.screen.map((side) => side / 2)) {
-    const held = this.toImage(screenXY), zoom = this.#allowed(this.zoom * factor);
+    const held = this.toImage(screenXY),
+      zoom = this.#allowed(this.zoom * factor);
     const centre = held.map((at, axis) => at - (screenXY[axis] - this.screen[axis] / 2) / zoom);
     this.lookAt(centre, zoom);
   }

@@ -6,12 +6,17 @@ const CLICK_SLOP_PX = { mouse: 4, pen: 6, touch: 10 };
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 export function gestures(viewer, bench) {
-  const { element } = viewer, down = new Map();
+  const { element } = viewer,
+    down = new Map();
   let press = null; // {start, mode}, where the mode is "click", "drag" or "pan"
 
   function pointer(event) {
     const { left, top } = element.getBoundingClientRect();
-    return { at: [event.clientX - left, event.clientY - top], shift: event.shiftKey, kind: event.pointerType };
+    return {
+      at: [event.clientX - left, event.clientY - top],
+      shift: event.shiftKey,
+      kind: event.pointerType,
+    };
   }
 
   element.onpointerdown = (event) => {
@@ -24,7 +29,8 @@ export function gestures(viewer, bench) {
   };
 
   element.onpointermove = (event) => {
-    const now = pointer(event), before = down.get(event.pointerId);
+    const now = pointer(event),
+      before = down.get(event.pointerId);
     if (!before) return bench.tools.hover(now);
     if (press.mode === "click") {
       if (apart(now.at, press.start.at) < (CLICK_SLOP_PX[now.kind] ?? 4)) return;
@@ -36,7 +42,11 @@ export function gestures(viewer, bench) {
     const other = [...down].find(([id]) => id !== event.pointerId)?.[1];
     viewer.move((camera) => {
       camera.panBy(now.at.map((at, axis) => (at - before[axis]) / (other ? 2 : 1)));
-      if (other) camera.zoomBy(apart(now.at, other) / (apart(before, other) || 1), between(now.at, other, 0.5));
+      if (other)
+        camera.zoomBy(
+          apart(now.at, other) / (apart(before, other) || 1),
+          between(now.at, other, 0.5),
+        );
     });
   };
 
@@ -50,23 +60,39 @@ export function gestures(viewer, bench) {
   element.onpointerleave = element.onblur = () => down.size || bench.tools.lift();
   element.oncontextmenu = (event) => event.preventDefault();
 
-  element.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const [x, y] = [event.deltaX, event.deltaY].map((delta) => delta * (event.deltaMode ? 30 : 1));
-    // A trackpad's pinch comes as a wheel with Ctrl, in small steps.
-    const factor = Math.exp(-Math.min(Math.max(y * (event.ctrlKey ? 5 : 1), -200), 200) / 400);
-    viewer.move((camera) => (Math.abs(x) > Math.abs(y) ? camera.panBy([-x, 0]) : camera.zoomBy(factor, pointer(event).at)));
-  }, { passive: false });
+  element.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      const [x, y] = [event.deltaX, event.deltaY].map(
+        (delta) => delta * (event.deltaMode ? 30 : 1),
+      );
+      // A trackpad's pinch comes as a wheel with Ctrl, in small steps.
+      const factor = Math.exp(-Math.min(Math.max(y * (event.ctrlKey ? 5 : 1), -200), 200) / 400);
+      viewer.move((camera) =>
+        Math.abs(x) > Math.abs(y)
+          ? camera.panBy([-x, 0])
+          : camera.zoomBy(factor, pointer(event).at),
+      );
+    },
+    { passive: false },
+  );
 
   element.onkeydown = (event) => {
-    const { tools } = bench, crosshair = { at: viewer.camera.screen.map((side) => side / 2), kind: "keys" };
+    const { tools } = bench,
+      crosshair = { at: viewer.camera.screen.map((side) => side / 2), kind: "keys" };
     if (!bench.view || event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.key in ARROWS) {
-      viewer.move((camera) => camera.panBy(ARROWS[event.key].map((way) => way * (event.shiftKey ? 60 : event.repeat ? 8 : 3))));
+      viewer.move((camera) =>
+        camera.panBy(
+          ARROWS[event.key].map((way) => way * (event.shiftKey ? 60 : event.repeat ? 8 : 3)),
+        ),
+      );
       tools.hover(crosshair);
     } else if (event.key === " " || event.key === "Enter") {
       if (tools.held) tools.putDown(crosshair);
-      else if (event.key === " ") tools.pickUp({ ...crosshair, shift: event.shiftKey }) || tools.hover(crosshair);
+      else if (event.key === " ")
+        tools.pickUp({ ...crosshair, shift: event.shiftKey }) || tools.hover(crosshair);
       else if (tools.pointer?.kind === "keys") tools.click(crosshair);
       else tools.finish() || tools.hover(crosshair);
     } else return;

@@ -17,21 +17,72 @@ export class Tools {
 
   constructor(bench) {
     this.bench = bench;
-    const ruler = { label: "Ruler", key: "R", count: 2, help: "set the scale from a ruler in the image", hint: "Click both ends of a known length.", finish: (points) => this.#ruler(points) };
+    const ruler = {
+      label: "Ruler",
+      key: "R",
+      count: 2,
+      help: "set the scale from a ruler in the image",
+      hint: "Click both ends of a known length.",
+      finish: (points) => this.#ruler(points),
+    };
     this.all = [...bench.editor.tools, ruler];
     bench.commands.add(
-      { label: "Edit", keys: ["E"], help: "add, move and remove", group: "tools", pressed: () => !this.tool, run: () => this.use(null) },
-      ...this.all.map((tool) => ({ ...tool, keys: [tool.key], group: "tools", pressed: () => this.tool === tool, run: () => this.use(this.tool === tool ? null : tool) })),
-      { label: "Finish", keys: ["F"], help: "finish a path or a region", group: "strip", primary: true, shown: () => this.tool?.least, enabled: () => this.points.length >= this.tool.least, run: () => this.finish() },
-      { keys: ["Backspace", "Delete"], help: "take back the last point", enabled: () => this.points.length, run: () => this.takeBack() },
-      { label: "Cancel", keys: ["Escape"], help: "leave a tool, or let go", group: "strip", shown: () => this.tool, run: () => this.use(null) },
-      { keys: ["Escape"], help: "choose nothing, and close messages", run: () => (this.lift(), bench.choose(null), bench.notices.clear()) },
+      {
+        label: "Edit",
+        keys: ["E"],
+        help: "add, move and remove",
+        group: "tools",
+        pressed: () => !this.tool,
+        run: () => this.use(null),
+      },
+      ...this.all.map((tool) => ({
+        ...tool,
+        keys: [tool.key],
+        group: "tools",
+        pressed: () => this.tool === tool,
+        run: () => this.use(this.tool === tool ? null : tool),
+      })),
+      {
+        label: "Finish",
+        keys: ["F"],
+        help: "finish a path or a region",
+        group: "strip",
+        primary: true,
+        shown: () => this.tool?.least,
+        enabled: () => this.points.length >= this.tool.least,
+        run: () => this.finish(),
+      },
+      {
+        keys: ["Backspace", "Delete"],
+        help: "take back the last point",
+        enabled: () => this.points.length,
+        run: () => this.takeBack(),
+      },
+      {
+        label: "Cancel",
+        keys: ["Escape"],
+        help: "leave a tool, or let go",
+        group: "strip",
+        shown: () => this.tool,
+        run: () => this.use(null),
+      },
+      {
+        keys: ["Escape"],
+        help: "choose nothing, and close messages",
+        run: () => (this.lift(), bench.choose(null), bench.notices.clear()),
+      },
       ...bench.editor.commands,
     );
-    bench.on("sample", () => Object.assign(this, { tool: null, points: [], aim: null, held: null }));
+    bench.on("sample", () =>
+      Object.assign(this, { tool: null, points: [], aim: null, held: null }),
+    );
     bench.on("opened", () => {
       const { key, label, points } = bench.recall("drawing") ?? {};
-      if (key === bench.key && points.length) this.use(this.all.find((tool) => tool.label === label), points);
+      if (key === bench.key && points.length)
+        this.use(
+          this.all.find((tool) => tool.label === label),
+          points,
+        );
     });
     bench.on("sample view choice tool dating", () => this.#showStrip());
   }
@@ -92,7 +143,10 @@ export class Tools {
     if (!pointer || !bench.view) this.aim = null;
     else if (this.held) this.aim = { cursor: "grabbing", ...this.held(this.#xy()) };
     else if (tool && !tool.aim) this.aim = this.#aimAtPoints(this.#xy());
-    else this.aim = bench.viewer.hidden ? { hint: "The overlay is hidden: press H to edit" } : (tool ?? bench.editor).aim(this.#xy(), pointer);
+    else
+      this.aim = bench.viewer.hidden
+        ? { hint: "The overlay is hidden: press H to edit" }
+        : (tool ?? bench.editor).aim(this.#xy(), pointer);
     bench.viewer.element.style.cursor = this.aim?.cursor ?? "grab";
     if (pointer) bench.point(this.aim?.row ?? null, "picture");
     if (pointer?.kind === "keys" || this.spoken) this.#showStrip();
@@ -113,21 +167,37 @@ export class Tools {
   }
 
   #aimAtPoints(xy) {
-    const { tool, points } = this, { camera } = this.bench.viewer;
+    const { tool, points } = this,
+      { camera } = this.bench.viewer;
     const inside = (to) => to.map((at, axis) => Math.min(Math.max(at, 0), camera.size[axis] - 1));
     const index = points.findIndex((point) => apart(point, xy) * camera.zoom < 8);
     if (index < 0) {
       const click = () => (this.use(tool, [...points, inside(xy)]), tool.count && this.finish());
-      return { cursor: "crosshair", hint: tool.hints?.[points.length] ?? "Click to set a point", click };
+      return {
+        cursor: "crosshair",
+        hint: tool.hints?.[points.length] ?? "Click to set a point",
+        click,
+      };
     }
-    const drag = (to) => ({ show: (paint) => paint.mark(to, "circle", CHOSEN, 5), drop: () => this.use(tool, points.with(index, inside(to))) });
+    const drag = (to) => ({
+      show: (paint) => paint.mark(to, "circle", CHOSEN, 5),
+      drop: () => this.use(tool, points.with(index, inside(to))),
+    });
     const closes = tool.least === 3 && index === 0 && points.length > 2;
-    return { cursor: "move", hint: closes ? "Click to finish" : "Drag to move this point", drag, click: () => closes && this.finish() };
+    return {
+      cursor: "move",
+      hint: closes ? "Click to finish" : "Drag to move this point",
+      drag,
+      click: () => closes && this.finish(),
+    };
   }
 
   #showStrip() {
-    const { bench, tool } = this, { $, editor, viewer, view } = bench;
-    this.spoken = this.pointer?.kind === "keys" && this.aim?.hint?.replace("Click", "Enter").replace(/drag/i, "Space");
+    const { bench, tool } = this,
+      { $, editor, viewer, view } = bench;
+    this.spoken =
+      this.pointer?.kind === "keys" &&
+      this.aim?.hint?.replace("Click", "Enter").replace(/drag/i, "Space");
     const chosen = view && (bench.suggested?.()?.text ?? editor.describe());
     setText($("hint"), !view ? "" : (tool?.hint ?? (this.spoken || chosen || editor.hint())));
     const buttons = view ? bench.commands.buttons("strip") : [];
@@ -136,8 +206,16 @@ export class Tools {
   }
 
   async #ruler(points) {
-    const { bench } = this, { key } = bench, box = h("input", { value: bench.editor.usualRuler, autofocus: "", onfocus: () => box.select() });
-    if (await bench.notices.ask("How long is that?", h("label", {}, "Length", box), ["Set the scale"])) {
+    const { bench } = this,
+      { key } = bench,
+      box = h("input", {
+        value: bench.editor.usualRuler,
+        autofocus: "",
+        onfocus: () => box.select(),
+      });
+    if (
+      await bench.notices.ask("How long is that?", h("label", {}, "Length", box), ["Set the scale"])
+    ) {
       bench.act({ kind: "ruler", points, text: box.value }, key);
     }
   }

@@ -22,17 +22,54 @@ export class Viewer {
     gestures(this, bench);
     new ResizeObserver(() => this.#resized()).observe(this.element);
     bench.on("leaving", () => this.#rememberPlace());
-    bench.on("sample", () => (this.tiles?.close(), (this.tiles = new Tiles(bench, "image")), this.redraw(true)));
+    bench.on(
+      "sample",
+      () => (this.tiles?.close(), (this.tiles = new Tiles(bench, "image")), this.redraw(true)),
+    );
     bench.on("opened", () => this.#opened());
     bench.on("view choice point tool dating", () => this.redraw());
     addEventListener("pagehide", () => this.#rememberPlace());
     const zoom = (factor) => () => this.move((camera) => camera.zoomBy(factor));
     bench.commands.add(
-      { label: "−", name: "Zoom out", keys: ["-"], help: "zoom out", group: "look", run: zoom(1 / 1.6) },
-      { label: "+", name: "Zoom in", keys: ["+", "="], help: "zoom in", group: "look", run: zoom(1.6) },
-      { label: "Fit", keys: ["0"], help: "show the whole image", group: "look", run: () => this.move((camera) => camera.fit()) },
-      { label: "Hide", keys: ["H"], help: "hide or show what is drawn", group: "look", pressed: () => this.hidden, run: () => ((this.hidden = !this.hidden), bench.emit("tool")) },
-      { label: "Light", keys: ["L"], help: "set the brightness and the contrast", group: "look", pressed: () => this.lighting, run: () => ((this.lighting = !this.lighting), bench.emit("tool")) },
+      {
+        label: "−",
+        name: "Zoom out",
+        keys: ["-"],
+        help: "zoom out",
+        group: "look",
+        run: zoom(1 / 1.6),
+      },
+      {
+        label: "+",
+        name: "Zoom in",
+        keys: ["+", "="],
+        help: "zoom in",
+        group: "look",
+        run: zoom(1.6),
+      },
+      {
+        label: "Fit",
+        keys: ["0"],
+        help: "show the whole image",
+        group: "look",
+        run: () => this.move((camera) => camera.fit()),
+      },
+      {
+        label: "Hide",
+        keys: ["H"],
+        help: "hide or show what is drawn",
+        group: "look",
+        pressed: () => this.hidden,
+        run: () => ((this.hidden = !this.hidden), bench.emit("tool")),
+      },
+      {
+        label: "Light",
+        keys: ["L"],
+        help: "set the brightness and the contrast",
+        group: "look",
+        pressed: () => this.lighting,
+        run: () => ((this.lighting = !this.lighting), bench.emit("tool")),
+      },
     );
   }
 
@@ -60,14 +97,32 @@ export class Viewer {
       const oninput = (event) => {
         this.light[name] = Number(event.target.value);
         const { Brightness, Contrast } = this.light;
-        this.wood.canvas.style.filter = Brightness === 1 && Contrast === 1 ? "" : `brightness(${Brightness}) contrast(${Contrast})`;
+        this.wood.canvas.style.filter =
+          Brightness === 1 && Contrast === 1
+            ? ""
+            : `brightness(${Brightness}) contrast(${Contrast})`;
       };
-      return h("label", {}, name, h("input", { type: "range", min: 0.4, max: 3, step: 0.05, value: this.light[name], "data-name": name, oninput }));
+      return h(
+        "label",
+        {},
+        name,
+        h("input", {
+          type: "range",
+          min: 0.4,
+          max: 3,
+          step: 0.05,
+          value: this.light[name],
+          "data-name": name,
+          oninput,
+        }),
+      );
     });
   }
 
   #opened() {
-    const { bench, camera } = this, { size } = bench.view, place = bench.recall("places")?.[bench.key];
+    const { bench, camera } = this,
+      { size } = bench.view,
+      place = bench.recall("places")?.[bench.key];
     camera.size = size;
     bench.$("work").classList.toggle("slender", size[0] > SLENDER * size[1]);
     this.#resized();
@@ -77,8 +132,13 @@ export class Viewer {
   #rememberPlace() {
     const { bench, camera } = this;
     if (!bench.view) return;
-    const others = Object.entries(bench.recall("places") ?? {}).filter(([key]) => key !== bench.key && bench.row(key));
-    bench.remember("places", { ...Object.fromEntries(others), ...(!camera.fitted && { [bench.key]: [camera.centre, camera.zoom] }) });
+    const others = Object.entries(bench.recall("places") ?? {}).filter(
+      ([key]) => key !== bench.key && bench.row(key),
+    );
+    bench.remember("places", {
+      ...Object.fromEntries(others),
+      ...(!camera.fitted && { [bench.key]: [camera.centre, camera.zoom] }),
+    });
   }
 
   #resized() {
@@ -90,10 +150,12 @@ export class Viewer {
   }
 
   #draw() {
-    const { bench, camera, wood, overlay } = this, density = devicePixelRatio;
+    const { bench, camera, wood, overlay } = this,
+      density = devicePixelRatio;
     const [width, height] = camera.screen.map((side) => Math.round(side * density));
     for (const context of this.#moved ? [wood, overlay] : [overlay]) {
-      if (context.canvas.width !== width || context.canvas.height !== height) Object.assign(context.canvas, { width, height });
+      if (context.canvas.width !== width || context.canvas.height !== height)
+        Object.assign(context.canvas, { width, height });
       context.resetTransform();
       context.clearRect(0, 0, width, height);
     }
