@@ -24,6 +24,13 @@ def disc_pixels(side_px: int, ring_count: int) -> np.ndarray:
     )
 
 
+def core_pixels() -> np.ndarray:
+    """A strip of a disc from its pith to its bark."""
+    truth = simulate_rings(11, 1, (3000, 3000), anatomy="conifer", imaging="scan", ring_count=100)
+    x, y = map(int, truth.pith_xy[0])
+    return pixels_of(truth.image)[y - 30 : y + 30, x:]
+
+
 def section_pixels() -> np.ndarray:
     return pixels_of(
         simulate_cells(4, 1, (768, 1020), anatomy="diffuse-porous", pitch_px=(16, 18)).image

@@ -18,8 +18,7 @@ from statistics import median
 import cv2
 import numpy as np
 import torch
-from woodseg.results.collection import Collection
-from woodseg.ui.session import Session
+from woodseg.ui.server.ring_view import ring_view
 
 import woodseg
 from benchmarks.inputs import disc_pixels, saved, section_pixels, slide_pixels
@@ -66,16 +65,15 @@ def everyday(options: Namespace, folder: Path) -> None:
     help_s = command("-m", "woodseg", "--help")[0]
     print(f"woodseg --help: {help_s / torch_import:.2f} of import torch")
 
-    rings, session = woodseg.find_rings(files["rings"]), Session()
+    rings = woodseg.find_rings(files["rings"])
     point = rings.boundaries[len(rings) // 2, 0]
-    session.start(Collection.of(fewer := remove_ring(rings, point)))
+    fewer = remove_ring(rings, point)
 
     def edit() -> object:
-        session.change(lambda _: add_ring(fewer, point))
-        return session.result.table, session.pictures([])
+        return ring_view(add_ring(fewer, point))
 
     print(
-        f"adding a ring, with its table and picture: {seconds(edit) / baseline:.3f} of the baseline"
+        f"adding a ring, with its table and lines: {seconds(edit) / baseline:.3f} of the baseline"
     )
     with app_url() as url:
         client = gradio_client.Client(url, verbose=False)

@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -77,13 +78,18 @@ def command(*words: object) -> tuple[float, int]:
 
 
 @contextmanager
-def app_url() -> Iterator[str]:
+def app_url(*folder: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    words = [sys.executable, "-m", "woodseg", "app", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": "1"}
-    ) as app:
+    words = [sys.executable, "-m", "woodseg", "app", *map(str, folder), "--no-browser"]
+    work = tempfile.TemporaryDirectory()
+    variables = os.environ | {"PYTHONUNBUFFERED": "1", "WOODSEG_WORK": work.name}
+    with (
+        work,
+        subprocess.Popen(
+            [*words, "--port", str(port)], stdout=subprocess.PIPE, env=variables
+        ) as app,
+    ):
         next(line for line in app.stdout or [] if b"Running on" in line)
         try:
             yield f"http://127.0.0.1:{port}"
@@ -92,19 +98,20 @@ def app_url() -> Iterator[str]:
 
 
 def upload_to_picture_s(url: str, task: str, file: Path) -> float:
-    """In Chromium, from choosing the file until the result's picture has loaded."""
+    """In Chromium, from choosing the file until the result is saved and its first tile comes."""
     from playwright.sync_api import sync_playwright
 
-    picture = f"document.querySelector('#{task}-view img')"
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         times = []
         for _ in range(6):
+            page = browser.new_page()  # with a site of its own, to which the file is new
             page.goto(f"{url}/?tab={task}")
-            page.wait_for_selector(f"#{task}-examples img")
+            page.wait_for_selector(f"#{task} #examples img")
             time.sleep(1.5)  # for the page to come to rest
             started = time.perf_counter()
-            page.set_input_files(f"#{task}-upload input[type=file]", file)
-            page.wait_for_function(f"{picture}?.naturalWidth > 0")
+            with page.expect_response("**/image/**"):
+                page.set_input_files(f"#{task} #upload", file)
             times.append(time.perf_counter() - started)
+            page.close()
     return median(times[1:])

@@ -322,10 +322,12 @@ CONTRASTS = """root => {
         .reduce((sum, v, i) => sum + v * [0.2126, 0.7152, 0.0722][i], 0.05);
     const behind = (one) => {
         const colour = getComputedStyle(one).backgroundColor;
-        return /, 0\\)$/.test(colour) ? behind(one.parentElement ?? one.getRootNode().host) : colour;
+        const parent = one.parentElement ?? one.getRootNode().host;
+        return /^rgba.*, 0\\)$/.test(colour) ? behind(parent) : colour;
     };
     const shown = [...root.querySelectorAll(":not([aria-disabled=true])")]
-        .filter((one) => one.checkVisibility() && (one.placeholder || one.firstChild?.data?.trim()));
+        .filter((one) => one.checkVisibility())
+        .filter((one) => one.placeholder || one.firstChild?.data?.trim());
     return shown.map((one) => {
         const style = getComputedStyle(one, one.placeholder ? "::placeholder" : null);
         const pair = [one.ownerSVGElement ? style.fill : style.color, behind(one)].map(light);

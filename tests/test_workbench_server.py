@@ -77,7 +77,7 @@ def test_no_visitor_reaches_what_is_anothers(start):
 
 
 def test_a_public_app_serves_no_folder_and_no_model_of_its_host(start, tmp_path, capsys):
-    assert main(["app", str(tmp_path), "--share"]) == 1
+    assert main(["app", str(tmp_path), "--host", "127.0.0.2"]) == 1
     assert "serves no folder" in capsys.readouterr().err
     image, model = save_plain_disc(tmp_path / "a.png"), str(ROOT / "weights/dafnet-rings")
     assert not Browser(start()).drop(image, model=model)["samples"]

@@ -79,7 +79,9 @@ class Visitor:
     def __init__(self, browser, url, key=None, task="rings", query="", width=1440, **options):
         self.context = browser.new_context(viewport={"width": width, "height": 860}, **options)
         if key:
-            self.context.add_init_script(f"localStorage['woodseg:key'] = '\"{key}\"'")
+            self.context.add_init_script(
+                f"if (location.host) localStorage['woodseg:key'] = '\"{key}\"'"
+            )
         self.page, self.task, self.errors = self.context.new_page(), task, []
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
         self.page.goto(f"{url}/?tab={task}{query}")

@@ -29,7 +29,7 @@ CSS = """
 .gradio-container .tabitem { padding: 8px 0 0 !important; }
 .gradio-container .tabs { gap: 0; }
 .gradio-container .tab-wrapper { margin-bottom: 0; }
-.gradio-container .tab-container button.selected { color: var(--body-text-color); font-weight: 600; }
+.gradio-container .tab-container button.selected { color: var(--body-text-color); }
 .workbench .html-container { padding: 0; }
 .workbench { color-scheme: light; }
 .dark .workbench { color-scheme: dark; }
