@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from woodseg.datasets.simulated import pixels_of
+from woodseg.datasets.simulated import pixels_of, true_boundaries
 from woodseg.files import write_image
 from woodseg.simulate.cells import simulate_cells
 from woodseg.simulate.rings import simulate_rings
@@ -27,7 +27,7 @@ def disc_pixels(side_px: int, ring_count: int) -> np.ndarray:
 def core_pixels() -> np.ndarray:
     """A strip of a disc from its pith to its bark."""
     truth = simulate_rings(11, 1, (3000, 3000), anatomy="conifer", imaging="scan", ring_count=100)
-    x, y = map(int, truth.pith_xy[0])
+    x, y = map(int, true_boundaries(truth)[0].points(np.zeros((1, 1)))[0, 0])
     return pixels_of(truth.image)[y - 30 : y + 30, x:]
 
 

@@ -18,7 +18,6 @@ from statistics import median
 import cv2
 import numpy as np
 import torch
-from woodseg.ui.server.ring_view import ring_view
 
 import woodseg
 from benchmarks.inputs import disc_pixels, saved, section_pixels, slide_pixels
@@ -34,6 +33,7 @@ from woodseg.project.settings import Settings
 from woodseg.results.combined import write_combined
 from woodseg.rings.edit import MarkAbsent, add_ring, remove_ring
 from woodseg.state import Describe
+from woodseg.ui.server.ring_view import ring_view
 
 
 def everyday(options: Namespace, folder: Path) -> None:

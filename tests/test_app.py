@@ -54,6 +54,10 @@ def test_a_link_opens_an_example_with_its_model_and_needs_no_other_host(visit, u
     expect(page.locator("#cells #name")).to_have_text("simulated-conifer")
     expect(page.locator("#cells #summary")).to_contain_text("Hydraulic diameter")
     expect(page.locator("#cells #model")).to_have_value("cellnet-cells")
+    page.get_by_role("tab", name="Rings").click()
+    page.wait_for_url("**tab=rings**")
+    page.reload()
+    expect(page.locator("#rings #choose")).to_be_visible()
     assert hosts == {url}
 
 

@@ -16,7 +16,7 @@ from woodseg.ui.api import add_endpoints
 from woodseg.ui.examples import draw_examples
 from woodseg.ui.server.routes import workbench_server
 from woodseg.ui.server.sites import Sites
-from woodseg.ui.service import HIDDEN, KEEP_S, Service
+from woodseg.ui.service import HIDDEN, KEEP_S, Service, tell_visitor
 
 QUEUE_LENGTH = 64
 TASKS = ("rings", "cells")
@@ -24,6 +24,16 @@ START_JS = """
 const root = window.gradio_config.root.replace(/\\/$/, "") + "/workbench/";
 import(root + "static/main.js").then(main => main.start(element, root, props.task));
 """
+WANTED_TAB_JS = """
+() => new URLSearchParams(location.search).get("tab") ?? sessionStorage.woodsegTab ?? ""
+"""
+# The address of a Space's frame does not outlast a reload, but its storage does.
+KEEP_TAB_JS = """() => {
+    const address = new URL(location.href);
+    address.searchParams.set("tab", "%s");
+    history.replaceState(history.state, "", address);
+    sessionStorage.woodsegTab = address.searchParams.get("tab");
+}"""
 CSS = """
 .gradio-container .app { padding: 0 12px !important; }
 .gradio-container .tabitem { padding: 8px 0 0 !important; }
@@ -43,7 +53,7 @@ def build_app(service: Service, extra_tabs: dict[str, ExtraTab], first: str = "r
     ) as page:
         with gr.Tabs(selected=first) as tabs:
             for task in TASKS:
-                with gr.Tab(task.title(), id=task):
+                with _tab(task.title()):
                     gr.HTML(
                         js_on_load=START_JS,
                         apply_default_css=False,
@@ -52,17 +62,24 @@ def build_app(service: Service, extra_tabs: dict[str, ExtraTab], first: str = "r
                         task=task,
                     )
             for title, fill in extra_tabs.items():
-                with gr.Tab(title, id=title.lower()):
+                with _tab(title):
                     fill(page)
         add_endpoints(service)
         names = [*TASKS, *map(str.lower, extra_tabs)]
 
-        def linked_tab(request: gr.Request) -> Any:
-            wanted = request.query_params.get("tab")
+        def linked_tab(wanted: str) -> Any:
             return gr.Tabs(selected=wanted) if wanted in names else gr.skip()
 
-        page.load(linked_tab, None, tabs, queue=False, **HIDDEN)
+        page.load(
+            linked_tab, gr.Textbox(visible=False), tabs, js=WANTED_TAB_JS, queue=False, **HIDDEN
+        )
     return page.queue(max_size=QUEUE_LENGTH)
+
+
+def _tab(title: str) -> gr.Tab:
+    tab = gr.Tab(title, id=title.lower())
+    tab.select(None, js=KEEP_TAB_JS % title.lower())
+    return tab
 
 
 def serve(options: Namespace, extra_tabs: dict[str, ExtraTab] | None = None) -> None:
@@ -79,7 +96,7 @@ def serve(options: Namespace, extra_tabs: dict[str, ExtraTab] | None = None) -> 
 
         from woodseg.inference.zero_gpu import use_zero_gpu
 
-        use_zero_gpu(spaces.GPU, gr.Warning)
+        use_zero_gpu(spaces.GPU, tell_visitor)
     for task in MASK_CLASSES:  # a model that cannot be had should stop the start, not a visitor
         model_for(task, None)
     sites, first = Sites(service), "cells" if options.cells else "rings"

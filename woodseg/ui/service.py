@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -18,6 +18,8 @@ from woodseg.models.hub import DEFAULT_MODELS, visitors_model
 MOST_FILES = 1000  # in one drop
 KEEP_S = 24 * 3600  # how long a public app keeps a visitor's work after its last use
 HIDDEN: dict[str, Any] = {"api_visibility": "private"}
+# Where to put what the visitor should know of the work that is being done for them.
+NOTES: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 Answer = TypeVar("Answer")
 
 
@@ -47,6 +49,13 @@ class Service:
     def in_turn(self, work: Callable[[], Answer]) -> Answer:
         """First come, first served. A batch asks image by image, so nobody waits for all of it."""
         return self._network.submit(copy_context().run, work).result()
+
+
+def tell_visitor(note: str) -> None:
+    if (notes := NOTES.get()) is None:
+        gr.Warning(html.escape(note))
+    elif note not in notes:
+        notes.append(note)
 
 
 @contextmanager

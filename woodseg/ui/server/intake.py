@@ -20,7 +20,7 @@ from woodseg.project.plan import plan_jobs
 from woodseg.project.settings import Settings
 from woodseg.ui.server import imports
 from woodseg.ui.server.site import Site
-from woodseg.ui.service import KEEP_S, MOST_FILES, Service
+from woodseg.ui.service import KEEP_S, MOST_FILES, NOTES, Service
 
 REMEMBERED_DROPS = 20
 
@@ -88,6 +88,7 @@ class Intake:
     def _take_in(self, drop: Drop, files: list[Path]) -> None:
         site, service = self.site, self.service
         site.project.claim()
+        NOTES.set(drop.notes)
         found = imports.Sorted()
         for path in files:
             with _noting(drop, path.name):

@@ -110,6 +110,8 @@ def row_of(key: str, entry: Entry) -> dict[str, Any]:
         "doubts": sum(map(bool, columns.get("doubtful", ()))),
         "checked": facts.get("sample", {}).get("checked", False),
         "has_scale": bool(facts.get("scale")),
+        "is_disc": entry.task == "rings" and not facts.get("strip_px"),
+        "is_slice": bool(facts.get("origin", {}).get("stack")),
         "left_out": entry.left_out,
     }
 

@@ -16,18 +16,21 @@ export function downloads(bench) {
         file = await bench.server.file(path);
       }
       offer(file);
-      const lacking =
-        path.startsWith("export") && !path.endsWith(".csv")
-          ? bench.site.samples.filter((row) => row.left_out)
-          : [];
-      if (lacking.length)
-        notices.say(
-          `Not in the .rwl: ${lacking[0].id}, since ${lacking[0].left_out}${lacking.length > 1 ? `, and ${lacking.length - 1} more` : ""}.`,
-        );
+      if (path.startsWith("export") && !path.endsWith(".csv")) sayWhatIsLeftOut(path === "export");
     } catch (error) {
       notices.say(`No file was made: ${error.message}.`, { bad: true });
     }
     notice.remove();
+  }
+
+  function sayWhatIsLeftOut(whole) {
+    const { samples } = bench.site;
+    const [first, ...others] = samples.filter((row) => row.left_out);
+    const more = others.length ? `, and ${others.length} more` : "";
+    if (first) notices.say(`Not in the .rwl: ${first.id}, since ${first.left_out}${more}.`);
+    if (whole && samples.some((row) => row.is_disc && row.has_scale)) {
+      notices.say("A disc's .pos file holds one radius only: the first, or the one straight up.");
+    }
   }
 
   function chooseFile() {
@@ -42,6 +45,9 @@ export function downloads(bench) {
           ["Ring widths (.rwl)", "export/all_rings.rwl"],
           ["Ring widths (.fh)", "export/all_rings.fh"],
           ["Every ring (.csv)", "export/all_rings.csv"],
+          ...(bench.site.samples.some((row) => row.is_slice)
+            ? [["Stacks by height (.csv)", "export/by_height.csv"]]
+            : []),
         ],
         [
           ["The table (.csv)", own("table")],

@@ -16,6 +16,8 @@ export function watch(bench) {
     try {
       bench.site = await bench.server.json(`site/${bench.task}`, { seconds: 60 });
       bench.trouble = "";
+      // The server was started anew on another folder.
+      if (!bench.place.startsWith(bench.site.name)) location.reload();
     } catch (error) {
       bench.trouble = error.message;
     }

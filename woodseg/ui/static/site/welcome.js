@@ -10,16 +10,23 @@ export function welcome(bench) {
       (error) => bench.notices.say(`${error.message}.`, { bad: true }),
     );
   setText($("purpose"), bench.editor.purpose);
-  $("examples").append(
-    ...site.examples.map((caption, i) =>
-      h(
-        "button",
-        { onclick: () => example(i + 1) },
-        h("img", { alt: "", loading: "lazy", src: `${server.root}examples/${task}/${i + 1}` }),
-        caption,
-      ),
-    ),
-  );
+  const examples = () =>
+    site.examples.map((caption, i) => {
+      const picture = h("img", {
+        alt: "",
+        loading: "lazy",
+        src: `${server.root}examples/${task}/${i + 1}`,
+      });
+      return h("button", { onclick: () => example(i + 1) }, picture, caption);
+    });
+  $("examples").append(...examples());
+  $("more-examples").onclick = () =>
+    bench.notices.ask(
+      "Add a simulated example",
+      h("div", { class: "examples" }, examples()),
+      [],
+      "Close",
+    );
   setText(
     $("kept"),
     site.kept_hours
