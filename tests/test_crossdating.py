@@ -6,6 +6,7 @@ import dplpy
 import numpy as np
 import pandas as pd
 import pytest
+from drawn import drawn_core, drawn_section
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import REAL, circles, needs_real_wood, python, save_dicom
@@ -13,7 +14,9 @@ from samples import REAL, circles, needs_real_wood, python, save_dicom
 import woodseg
 from benchmarks.crossdating import stand
 from woodseg import WoodsegError, open_result
+from woodseg.cells import edit_rings
 from woodseg.cli import main
+from woodseg.crossdating.sources import read_sources
 from woodseg.dendro.chronology import chronology
 from woodseg.dendro.filters import spline
 from woodseg.dendro.series import Series, SeriesTable
@@ -308,3 +311,17 @@ def test_planted_errors_in_real_collections():
 def test_intercorrelation_is_cofechas(name, cofecha):
     found = woodseg.crossdate(REAL / f"crossdating/cofecha/{name}.rwl").found
     assert found.summary["intercorrelation"][0] == pytest.approx(cofecha, abs=0.01)
+
+
+def test_sections_give_series_where_rings_do_not_and_have_a_combined_table(tmp_path):
+    section = edit_rings.set_last_year(drawn_section(), 2003)
+    for y in (60, 140, 240):
+        section = edit_rings.add_boundary(section, (200, y))
+    woodseg.Project(tmp_path).claim()
+    section.save(tmp_path / "section")
+    [source] = read_sources(tmp_path)
+    assert (list(source.series.years), source.folder) == ([2001, 2002], None)
+    drawn_core().save(tmp_path / "core")
+    ids = {name: read_sources(tmp_path, name)[0].series.id for name in ("width", "MLA")}
+    assert ids == {"width": "core", "MLA": "section"}
+    assert pd.read_csv(tmp_path / "all_cell_rings.csv")["YEAR"].tolist() == [2000, 2001, 2002, 2003]

@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pytest
+from drawn import drawn_core
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import circles, measured
-from workbench import drawn_core
 
 from woodseg import Scale, WoodsegError, open_result, read_edit
 from woodseg.cells import edit as cell_edit

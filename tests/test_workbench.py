@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from drawn import drawn_core, drawn_disc, drawn_section
 from playwright.sync_api import expect
 from samples import save, save_plain_disc, wait_until
-from woodseg.cells.edit_rings import add_boundary
-from workbench import App, Visitor, drawn_core, drawn_disc
+from workbench import App, Visitor
 
 from benchmarks.crossdating import stand
-from woodseg import Cells, Scale
+from woodseg.cells.edit_rings import add_boundary
 from woodseg.dendro.series import SeriesTable
 from woodseg.formats.tucson import read_rwl, rwl_text
-from woodseg.images import Image
 from woodseg.rings import edit
 from woodseg.rings.doubt import Reason
 from woodseg.state import Describe
@@ -46,17 +45,6 @@ def visit(browser, app):
     for visitor in visitors:
         visitor.context.close()
     assert not [error for visitor in visitors for error in visitor.errors]
-
-
-def drawn_section(name="section"):
-    """Square lumina of 14 px, every 20 px. The one at (110, 110) was missed."""
-    y, x = np.indices((300, 400))
-    inside = (np.abs(y % 20 - 9.5) < 7) & (np.abs(x % 20 - 9.5) < 7)
-    labels = ((y // 20 * 20 + x // 20 + 1) * inside).astype(np.int32)
-    labels[100:120, 100:120] = 0
-    pixels = np.where(inside[..., None], 245, (150, 60, 90)).astype(np.uint8)
-    image = Image(pixels, name, dpi_tag=Scale.of_dpi_tag(300, 300))
-    return Cells.from_labels(image, "drawn", labels, np.r_[0, [1] * 300].astype(np.uint8), 20)
 
 
 def test_a_corrected_disc_outlasts_a_portrait_a_bad_file_and_an_example(visit, disc_file, tmp_path):

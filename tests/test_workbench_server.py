@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import simplejpeg
+from drawn import drawn_core
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import ROOT, save, save_dicom, save_plain_disc, wait_until
 from starlette.testclient import TestClient
-from workbench import drawn_core
 
 from woodseg import Project, open_result, read_image
 from woodseg.cli import main

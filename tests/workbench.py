@@ -1,4 +1,4 @@
-"""A visitor at the workbench in Chromium, and samples whose rings are known."""
+"""A visitor at the workbench in Chromium."""
 
 import re
 import threading
@@ -6,41 +6,17 @@ import uuid
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
-from samples import circles, free_port
+from samples import free_port
 
-from woodseg import Project, Rings, Scale
-from woodseg.images import Image
-from woodseg.rings.rays import Transect
+from woodseg import Project
 from woodseg.ui.app import build_app, launch
 from woodseg.ui.server.sites import Sites
 from woodseg.ui.service import Service
 
 expect.set_options(timeout=40_000)
-
-
-def drawn_disc(name="disc", radii=range(30, 181, 30), **fields):
-    rings = circles(radii, **fields)
-    return replace(rings, image=replace(rings.image, name=name))
-
-
-def drawn_core(name="core", widths_px=(40,) * 12, scale=(0.1, 0.1), **fields):
-    """Its pith end is on the left."""
-    ends_px = 30 + np.r_[0, np.cumsum(widths_px)]
-    pixels = np.full((80, int(ends_px[-1]) + 30, 3), 190, np.uint8)
-    pixels[:, ends_px.astype(int)] = 90
-    path_xy = np.array([(0, 40), (pixels.shape[1] / 2, 40), (pixels.shape[1] - 1, 40)], float)
-    return Rings(
-        image=Image(pixels, name, scale and Scale(*scale)),
-        model="drawn",
-        rays=Transect(path_xy, 40, 33),
-        distances_px=np.repeat(ends_px[:, None], 33, 1).astype(float),
-        **fields,
-    )
 
 
 class App:

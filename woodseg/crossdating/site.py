@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import pandas as pd
 
-from woodseg.crossdating.sources import Paths, Source, open_rings, read_sources, saving, sources_in
+from woodseg.crossdating.sources import Paths, Source, open_sample, read_sources, saving, sources_in
 from woodseg.dendro.series import Series
 from woodseg.dendro.site import Crossdating, crossdate_series
 from woodseg.dendro.suggestions import Suggestion, mended
@@ -34,7 +34,7 @@ class Site:
             if folder := self.sources[id].folder:
                 from woodseg.rings.evidence_for_dating import remedy
 
-                rings = open_rings(folder)
+                rings = open_sample(folder)
                 remedies |= {one: remedy(rings, one) for one in suggestions}
         return remedies
 
@@ -74,7 +74,7 @@ class Site:
         with saving() as save:
             for id, own in _by_id(suggestions).items():
                 if folder := sources[id].folder:
-                    rings = open_rings(folder)
+                    rings = open_sample(folder)
                     if not _same(rings.series.series[0], sources[id].series):
                         raise WoodsegError(f"{id} has changed since it was crossdated")
                     edited = reduce(type(rings).apply, (remedies[one].edit for one in own), rings)

@@ -41,7 +41,7 @@ def read_sources(paths: Paths, measure: str = "width") -> list[Source]:
                 if file.suffix.lower() in READERS and not file.name.endswith("_ids.csv")
             ]
             if not (tables := [(file, read_series(file)) for file in files]):
-                raise WoodsegError(f"{path}: the folder holds no ring results and no series")
+                raise WoodsegError(f"{path}: the folder holds no results with rings and no series")
         if measure != "width":
             raise WoodsegError(f"{path.name}: only a result has its {measure}")
         found += [(file, Source(one, table.unit)) for file, table in tables for one in table]
@@ -55,25 +55,33 @@ def read_sources(paths: Paths, measure: str = "width") -> list[Source]:
 
 
 def _in_results(root: Path, measure: str) -> list[Source]:
+    """Sections count where there are no ring results, or for a measure that only they have."""
     from woodseg.results.listing import list_entries
+    from woodseg.rings.measures_by_year import MEASURES
 
+    entries = list_entries(root)
+    sections = [entry for entry in entries if entry.task == "cells"]
+    others = [entry for entry in entries if entry.task != "cells"]
     return [
         source
-        for entry in list_entries(root)
-        if entry.task != "cells"
-        for source in sources_in(open_rings(entry.folder), entry.id, entry.folder, measure)
+        for entry in ((others or sections) if measure in MEASURES else (sections or others))
+        for source in sources_in(open_sample(entry.folder), entry.id, entry.folder, measure)
     ]
 
 
-def sources_in(rings: Any, id: str, folder: Path, measure: str = "width") -> list[Source]:
+def sources_in(result: Any, id: str, folder: Path, measure: str = "width") -> list[Source]:
+    """Only the widths of rings lead back to edits."""
+    from woodseg.cells import by_year
+    from woodseg.rings import measures_by_year
     from woodseg.rings.evidence_for_dating import hints
-    from woodseg.rings.measures_by_year import series_of
 
-    if not len(rings):
+    if not len(result):
         return []
-    return sample_sources(
-        series_of(rings, measure).renamed(rings.image.name, id), folder, hints(rings)
-    )
+    series_of = by_year.series_of if result.task == "cells" else measures_by_year.series_of
+    table = series_of(result, measure).renamed(result.image.name, id)
+    if result.task == "rings" and measure == "width":
+        return sample_sources(table, folder, hints(result))
+    return [Source(one, table.unit) for one in table]
 
 
 def sample_sources(table: SeriesTable, folder: Path, hints: Hints | None) -> list[Source]:
@@ -103,7 +111,7 @@ def saving() -> Iterator[Callable[[Any, Path], None]]:
             write_combined(root)
 
 
-def open_rings(folder: Path) -> Any:
+def open_sample(folder: Path) -> Any:
     from woodseg.results.reopen import open_result
 
     return open_result(folder)

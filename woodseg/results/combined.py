@@ -17,10 +17,11 @@ from woodseg.files import write_bytes
 from woodseg.formats.tables import write_csv
 from woodseg.results.folders import lock, project_of
 from woodseg.results.listing import Entry, list_entries, sample_table
+from woodseg.results.part import Columns
 from woodseg.results.ring_exports import series_files
 
 BY_HEIGHT_FILE = "by_height.csv"
-FILES = ["samples.csv", "all_rings.csv", "all_cells.csv", BY_HEIGHT_FILE]
+FILES = ["samples.csv", "all_rings.csv", "all_cells.csv", "all_cell_rings.csv", BY_HEIGHT_FILE]
 FILES += ["all_rings.rwl", "all_rings.fh", "all_rings_ids.csv"]
 
 
@@ -31,7 +32,10 @@ def write_combined(root: Path) -> pd.DataFrame:
         samples = sample_table(entries)
         tables = {"samples.csv": samples, BY_HEIGHT_FILE: _by_height(entries)}
         for task in ("rings", "cells"):
-            tables[f"all_{task}.csv"] = _stacked([e for e in entries if e.task == task and e.part])
+            own = [(e.id, e.part.columns) for e in entries if e.task == task and e.part]
+            tables[f"all_{task}.csv"] = _stacked(own)
+        sections = [(e.id, e.part.by_ring) for e in entries if e.part and e.part.by_ring]
+        tables["all_cell_rings.csv"] = _stacked(sections)
         series = SeriesTable.joined((entry.series for entry in entries if not entry.left_out), "mm")
         writers: dict[str, Callable[[Path], None]] = {
             name: partial(write_csv, table=table) for name, table in tables.items() if len(table)
@@ -50,9 +54,8 @@ def write_combined(root: Path) -> pd.DataFrame:
     return samples
 
 
-def _stacked(entries: list[Entry]) -> pd.DataFrame:
+def _stacked(parts: list[tuple[str, Columns]]) -> pd.DataFrame:
     """Column by column, since joining a thousand small tables is slow."""
-    parts = [(entry.id, entry.part.columns) for entry in entries if entry.part]
     columns: dict[str, list] = defaultdict(list)
     names = dict.fromkeys(
         chain.from_iterable(sorted((table for _, table in parts), key=lambda t: "year" not in t))

@@ -14,7 +14,7 @@ from woodseg.errors import WoodsegError, naming_file
 from woodseg.formats.ids import short_ids
 from woodseg.formats.tucson import WIDEST_MM
 from woodseg.results.folders import INCOMING, locked, sample_folders
-from woodseg.results.part import Part
+from woodseg.results.part import NO_SERIES, Part
 from woodseg.results.store import PART, STATE_FILE, read_arrays, read_facts
 
 
@@ -36,7 +36,7 @@ class Entry:
     @cached_property
     def series(self) -> SeriesTable:
         if not self.part:
-            return SeriesTable((), "px")
+            return NO_SERIES
         return self.part.series.renamed(self.facts["name"], self.id)
 
     @property

@@ -1,7 +1,6 @@
 """Endpoints for gradio_client: one image in, its tables out."""
 
 import json
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -15,16 +14,17 @@ from woodseg.ui.service import Service, explaining
 
 def add_endpoints(service: Service) -> None:
     def measure(
-        task: str, file: str, scale: str, model: str, **options: Any
+        task: str, file: str, scale: str, model: str, last_year: str
     ) -> list[tuple[Any, dict[str, Any]]]:
         image = read_image(file, max_pixels=service.max_pixels)
         image = replace(image, scale=Scale.parse(scale)) if scale else image
         model = service.model_name(task, model)
+        year = parse_year(str(last_year)) if last_year else None
         results: Any = service.in_turn(
             lambda: (
-                woodseg.find_all_rings(image, model=model, **options)
+                woodseg.find_all_rings(image, model=model, last_year=year)
                 if task == "rings"
-                else [woodseg.find_cells(image, model=model)]
+                else [woodseg.find_cells(image, model=model, last_year=year)]
             )
         )
         return [
@@ -41,22 +41,23 @@ def add_endpoints(service: Service) -> None:
         The answer is for the first core on a scan, with any others under `other_cores`.
         """
         with explaining():
-            year = parse_year(str(last_year)) if last_year else None
-            found = measure("rings", image, scale, model, last_year=year)
+            found = measure("rings", image, scale, model, last_year)
         first, *others = (
             answer | {"boundaries": result.boundaries.round(2).tolist()} for result, answer in found
         )
         return first | {"other_cores": others}
 
-    def cells(image: str, scale: str = "", model: str = "") -> dict[str, Any]:
+    def cells(image: str, scale: str = "", model: str = "", last_year: str = "") -> dict[str, Any]:
         """Measure vessels and fibres. `scale` is text such as "0.85 µm"."""
         with explaining():
-            [(result, answer)] = measure("cells", image, scale, model)
-        return answer | {"summary": _records(result.summary)}
+            [(result, answer)] = measure("cells", image, scale, model, last_year)
+        return answer | {
+            "summary": _records(result.summary),
+            "by_ring": _records(result.ring_table),
+        }
 
-    endpoints: tuple[tuple[Callable[..., Any], int], ...] = ((rings, 3), (cells, 2))
-    for endpoint, options in endpoints:
-        inputs = [gr.File(visible=False), *(gr.Textbox("", visible=False) for _ in range(options))]
+    for endpoint in (rings, cells):
+        inputs = [gr.File(visible=False), *(gr.Textbox("", visible=False) for _ in range(3))]
         gr.Button(visible=False).click(
             endpoint, inputs, gr.JSON(visible=False), concurrency_id="api", concurrency_limit=1
         )

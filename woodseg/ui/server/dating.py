@@ -14,10 +14,10 @@ from woodseg.dendro.masters import by_year, means_of_others, span_of, tree_numbe
 from woodseg.dendro.series import Series
 from woodseg.errors import WoodsegError
 from woodseg.results.listing import Entry
+from woodseg.results.part import columns_of
 from woodseg.rings.evidence_for_dating import remedy
 from woodseg.rings.state import RingState
 from woodseg.ui.server.site import Site, stamp_of, version_of
-from woodseg.ui.server.views import columns_of
 
 Dated = tuple[crossdating.Site | str, list[Series]]  # or why not; and the references
 

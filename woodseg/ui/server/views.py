@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from woodseg.results.part import columns_of
 from woodseg.ui.server import history
 from woodseg.ui.server.actions import hand_edits
 from woodseg.ui.server.cell_view import cell_view
@@ -37,14 +37,8 @@ def view_of(sample: Sample, key: str) -> dict[str, Any]:
     }
 
 
-def columns_of(table: pd.DataFrame) -> dict[str, list]:
-    return {str(name): column.tolist() for name, column in table.items()}
-
-
 def plain(value: object) -> object:
     """For the JSON encoder."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if value is pd.NA:
-        return None
     raise NotImplementedError(type(value))
