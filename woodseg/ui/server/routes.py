@@ -53,7 +53,8 @@ def _visitor(request: Request, x_woodseg_key: Annotated[str, Header()]) -> Intak
     return request.app.state.sites.of(x_woodseg_key)
 
 
-Body, Visitor = Annotated[bytes, Depends(_body)], Annotated[Intake, Depends(_visitor)]
+Body = Annotated[bytes, Depends(_body)]
+Visitor = Annotated[Intake, Depends(_visitor)]
 
 
 def workbench_server(sites: Sites) -> FastAPI:
