@@ -39,7 +39,8 @@ class Part(NamedTuple):
 
     @classmethod
     def from_json(cls, text: bytes) -> "Part":
-        columns, stored, unit, more, *_ = *json.loads(text), {}
+        columns, stored, unit, *later = json.loads(text)
+        more = later[0] if later else {}
         series = (Series(**one | {"values": np.array(one["values"], float)}) for one in stored)
         chances = more.get("hints")
         known = Hints(np.array(chances[0]), np.array(chances[1]), chances[2]) if chances else None

@@ -23,7 +23,7 @@ MOST_POINTS, BINS = 200, 24
 
 def cell_view(cells: CellState) -> tuple[dict[str, Any], pd.DataFrame]:
     rings, shape, histograms = cells.rings, cells.all_labels.shape, []
-    summary = next(iter(cells.summary.to_dict("records")), {})
+    summary: dict[Any, Any] = next(iter(cells.summary.to_dict("records")), {})
     pixel = 1000 * cells.image.scale.xy_mm if cells.image.scale else np.ones(2)
     whole = (cells.shapes.box != (0, 0, *shape)).all(1)
     for tissue in TISSUES:

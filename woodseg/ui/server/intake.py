@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from contextvars import Context, copy_context
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
@@ -27,7 +27,7 @@ REMEMBERED_DROPS = 20
 
 class Drop(msgspec.Struct):
     id: str
-    task: Literal["rings", "cells"]
+    task: str
     model: str = ""
     waiting: list[str] = []  # the names of what is still to be measured
     folders: list[str] = []  # of the samples that came of it

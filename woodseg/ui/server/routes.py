@@ -125,12 +125,12 @@ def _site_routes(server: FastAPI, sites: Sites) -> None:
     @server.get("/export")
     def export(visitor: Visitor) -> Response:
         path = Path(tempfile.mkdtemp(prefix="woodseg-"), "site.zip")
-        tidy = BackgroundTask(shutil.rmtree, path.parent)
         try:
             exports.write_site_zip(visitor.site, path)
         except Exception:
-            tidy.func(*tidy.args)
+            shutil.rmtree(path.parent)
             raise
+        tidy = BackgroundTask(shutil.rmtree, path.parent)
         return FileResponse(path, headers=_named("site.zip"), background=tidy)
 
     @server.get("/export/{name}")
