@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -12,10 +13,11 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 import woodseg
-from benchmarks.inputs import core_pixels, disc_pixels, saved, slide_pixels
+from benchmarks.inputs import core_pixels, disc_pixels, saved, section_pixels
 from benchmarks.timing import app_url
+from woodseg.cells.edit_rings import add_boundary
 
-EDITS, BATCH_IMAGES = 10, 40
+EDITS, BATCH_IMAGES, SLIDE_CELLS = 10, 100, 100_000
 # Sends the picture a wheel event at every frame: in from the whole image, along it, and out again.
 MOTION = """async (bench) => {
     const { element, camera } = bench.viewer, box = element.getBoundingClientRect(), times = [];
@@ -51,7 +53,23 @@ def lay_out(project: Path, options: Namespace) -> None:
         core = options.core or cv2.resize(core_pixels(), (19_000, 700))
         woodseg.find_rings(core, dpi=2400, last_year=2020).save(project / "core")
     if not (project / "slide").exists():
-        woodseg.find_cells(slide_pixels(6200, 1), um_per_px=1).save(project / "slide")
+        tiled_slide().save(project / "slide")
+
+
+def tiled_slide() -> woodseg.Cells:
+    """One section's cells, side by side until there are enough, in six rings."""
+    one = woodseg.find_cells(section_pixels(), um_per_px=1)
+    side, count = int(np.ceil(np.sqrt(SLIDE_CELLS / len(one)))), len(one.classes) - 1
+    copies = np.arange(side * side).reshape(side, side).tolist()
+    labels = np.block(
+        [[(one.labels + n * count) * (one.labels > 0) for n in row] for row in copies]
+    )
+    image = replace(one.image, name="slide", pixels=np.tile(one.image.pixels, (side, side, 1)))
+    classes = np.pad(np.tile(one.classes[1:], side * side), (1, 0))
+    slide = woodseg.Cells.from_labels(image, one.model, labels, classes, one.pitch_px)
+    for y in np.linspace(0, len(labels), 7)[1:-1]:
+        slide = add_boundary(slide, (100, y))
+    return slide
 
 
 def ask(page: Page, task: str, script: str, argument: Any = None) -> Any:
@@ -90,13 +108,13 @@ def run(project: Path, scratch: Path) -> None:
     core, slide = (woodseg.open_result(project / name) for name in ("core", "slide"))
     places = _places(core, slide)
     disc = disc_pixels(1650, 24)
-    batch = [saved(scratch / f"{n}.png", np.roll(disc, n, 0)) for n in range(BATCH_IMAGES)]
+    batch = [saved(scratch / f"{n}.jpg", np.roll(disc, n, 0)) for n in range(BATCH_IMAGES)]
     with app_url(project) as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         for turn, when in enumerate(("", ", while a batch runs")):
             if when:
-                page.goto(url)
+                page.goto(f"{url}/?tab=rings")
                 page.locator("#rings #upload").set_input_files(batch)
                 page.locator("#rings #progress").get_by_text("and then").wait_for()
             for task, result in (("rings", core), ("cells", slide)):
