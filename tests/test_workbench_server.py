@@ -118,7 +118,7 @@ def test_edits_from_elsewhere_are_taken_up_and_outdate_a_suggestion(start):
         {"kind": "scale", "text": "12"},
         {"kind": "year", "text": "soon"},
         {"kind": "remove_cell", "points": [[5, 5]]},
-        {"kind": "trace", "points": [[5, 5]]},
+        {"kind": "trace", "points": [[5, 5], [5, 5]]},
         {"kind": "redo"},
         {"kind": "edit", "edit": {"kind": "describe", "id": "OTHER"}},
         {"kind": "edit", "edit": {"kind": "set_path", "path_xy": [[530, 40], [5, 40]]}},

@@ -2,6 +2,7 @@
 
 import html
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,11 +24,19 @@ NOTES: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 Answer = TypeVar("Answer")
 
 
+def _give_way() -> None:
+    """Edits come before measuring. Only Linux lets one thread be nicer than the others."""
+    if sys.platform == "linux":
+        os.nice(5)
+
+
 @dataclass(frozen=True)
 class Service:
     public: bool  # whether strangers can reach the app
     # One image at a time is in a network, which bounds memory however many visitors there are.
-    _network: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
+    _network: ThreadPoolExecutor = field(
+        default_factory=lambda: ThreadPoolExecutor(1, initializer=_give_way)
+    )
 
     @property
     def max_pixels(self) -> int:

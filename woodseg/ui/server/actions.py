@@ -74,7 +74,8 @@ def hand_edits(result: Any) -> int:
     """How many corrections would go if the rings were found afresh."""
     replaced = [index for index, edit in enumerate(result.edits) if isinstance(edit, Replaced)]
     edits = result.edits[max(replaced, default=-1) + 1 :]
-    return sum(edit.corrects and not isinstance(edit, ring_edit.SetPath) for edit in edits)
+    guides = ring_edit.SetPath, ring_edit.MovePith
+    return sum(edit.corrects and not isinstance(edit, guides) for edit in edits)
 
 
 def _changed(result: Any, action: Action, service: Service) -> Any:
@@ -122,9 +123,12 @@ def _scaled(result: Any, scale: Scale | None) -> Any:
     return result if scale == result.image.scale else result.with_scale(scale)
 
 
-def _traced(old: Any, path_xy: np.ndarray, model: str, service: Service) -> Any:
-    inside_xy = np.clip(path_xy.reshape(-1, 2), -1, old.image.pixels.shape[1::-1])
-    rings = service.in_turn(lambda: woodseg.find_rings(old.image, model=model, path=inside_xy))
+def _traced(old: Any, points: np.ndarray, model: str, service: Service) -> Any:
+    """Along a path or, given one point, round a pith."""
+    xy = np.clip(points.reshape(-1, 2), -1, old.image.pixels.shape[1::-1])
+    guide: dict[str, Any] = {"pith": xy[0]} if len(xy) == 1 else {"path": xy}
+    rings = service.in_turn(lambda: woodseg.find_rings(old.image, model=model, **guide))
     if not len(rings):
-        raise WoodsegError("no rings were found along that path, so nothing has changed")
-    return old.replaced(replace(rings, last_year=old.last_year), "tracing along a new path")
+        raise WoodsegError("no rings were found there, so nothing has changed")
+    rings = replace(rings, last_year=old.last_year, bearings_deg=old.bearings_deg)
+    return old.replaced(rings, f"tracing with a new {next(iter(guide))}")

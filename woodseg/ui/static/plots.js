@@ -67,7 +67,7 @@ export function plots(bench) {
 
 function frameOf(plot, width, height) {
   const xs = plot.bars?.edges ?? plot.curves[0].x;
-  const [low, high] = plot.bars ? [xs[0], xs.at(-1)] : [xs[0] - 1, xs.at(-1) + 1];
+  const [low, high] = plot.bars ? [xs[0], xs.at(-1)] : [xs[0] - 0.5, xs.at(-1) + 0.5];
   const ys =
     plot.bars?.counts ??
     plot.curves.flatMap((curve) =>

@@ -12,14 +12,14 @@ export function drawOutlines(paint, view, cells) {
   }
 }
 
-export function drawSection(paint, view, { chosen, pointed }) {
+export function drawSection(paint, view, { chosen, pointed, washed }) {
   const { context, camera } = paint,
     [left, top] = camera.toScreen([-0.5, -0.5]);
   context.save();
   context.beginPath();
   context.rect(left, top, ...view.size.map((side) => side * camera.zoom));
   context.clip();
-  if (pointed !== null && view.edges.length > Math.max(pointed + 1, 2)) {
+  if (washed && pointed !== null && view.edges.length > Math.max(pointed + 1, 2)) {
     const polygon = band(view, pointed),
       path = new Path2D();
     for (let i = 0; i < polygon.length / 2; i++)

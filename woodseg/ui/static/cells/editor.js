@@ -24,7 +24,7 @@ const CLICKABLE_PX = 10,
 
 export class CellEditor {
   purpose = "Measure vessels, fibres and annual rings in micrographs of transverse sections.";
-  scaleHint = "0.85 µm";
+  scaleHint = "e.g. 0.85 µm";
   usualRuler = "100 µm";
   decode = decode;
   foresee = foresee;
@@ -151,10 +151,12 @@ export class CellEditor {
   drawUnder = (context, camera, density) => this.tint.draw(context, camera, density);
 
   draw(paint, view) {
-    if (view.pitch_px * paint.camera.zoom >= OUTLINED_PX)
-      drawOutlines(paint, view, this.#cellsInView());
+    const pitch = view.pitch_px * paint.camera.zoom;
+    if (pitch >= OUTLINED_PX) drawOutlines(paint, view, this.#cellsInView());
+    else if (pitch >= CLICKABLE_PX) this.#tiles(); // sent for now, since a finger does not hover
     drawSection(paint, view, {
       chosen: this.chosen,
+      washed: !this.bench.tools.pointer, // or the cells that one is judging would change colour
       pointed: this.bench.pointed ?? (this.chosen ? null : this.chosenRow()),
     });
   }

@@ -4,6 +4,7 @@ import { apart, pointOf } from "../viewer/geometry.js";
 import { CHOSEN } from "../viewer/paint.js";
 import { drawPath, rayAt } from "./draw.js";
 import { dragged, locate, nameOf, sketch, widthAt } from "./model.js";
+import { moveHandles } from "./retrace.js";
 
 const REACH_PX = 7,
   FINGER_REACH_PX = 16,
@@ -99,8 +100,7 @@ function aimAtHandle(editor, index, onClick) {
   const drag = (xy) => ({
     show: (paint) =>
       path ? drawPath(paint, path.with(index, xy), CHOSEN) : paint.mark(xy, "cross", CHOSEN, 10),
-    drop: () =>
-      path ? editor.movePath(path.with(index, xy)) : bench.edit({ kind: "move_pith", xy }),
+    drop: () => moveHandles(bench, path?.with(index, xy) ?? [xy]),
   });
   const show = (paint) => paint.mark(path?.[index] ?? pith, "circle", CHOSEN, 10);
   return {

@@ -1,16 +1,17 @@
 // The Rings tab's own part: its selection, tools and commands.
 
-import { figure, h, plural } from "../dom.js";
+import { figure, h } from "../dom.js";
 import { pointOf } from "../viewer/geometry.js";
 import { aimAtRadius, aimAtRings } from "./aim.js";
 import { drawRings, labelRay } from "./draw.js";
 import { columns, plots } from "./figures.js";
 import { foresee } from "./foresee.js";
 import { decode, locate, nameOf, ringAt, widthAt } from "./model.js";
+import { retrace } from "./retrace.js";
 
 export class RingEditor {
   purpose = "Measure tree rings in scans of cores, photographs of discs, and CT slices.";
-  scaleHint = "1200 dpi";
+  scaleHint = "e.g. 1200 dpi";
   usualRuler = "10 mm";
   decode = decode;
   foresee = foresee;
@@ -30,7 +31,7 @@ export class RingEditor {
         help: "find the rings along a path of your own",
         hint: "Click along the wood, from the pith to the bark, and then Finish. You can pan and zoom meanwhile.",
         hints: ["Click the pith end"],
-        finish: (points) => this.#retrace({ kind: "trace", points }),
+        finish: (points) => this.#tracePath(points),
       },
       {
         label: "Radius",
@@ -95,7 +96,7 @@ export class RingEditor {
         help: "take the other end for the bark",
         group: "tools",
         shown: () => bench.view.path,
-        run: () => this.#retrace({ kind: "reverse" }),
+        run: () => retrace(bench, { kind: "reverse" }, { kind: "swap_ends" }),
       },
       {
         label: "Next doubtful",
@@ -179,16 +180,6 @@ export class RingEditor {
     viewer.visit(xy, widths.sort((a, b) => a - b)[2], Math.min(48, viewer.camera.screen[0] / 12));
   }
 
-  movePath(points) {
-    this.bench.edit({ kind: "set_path", path_xy: points });
-    const afresh = () =>
-        this.bench.key === key && this.#retrace({ kind: "trace", points: this.bench.view.path }),
-      { key } = this.bench;
-    this.bench.notices.say("The boundaries stay, except any that an end has passed.", {
-      offer: ["Find them afresh", afresh],
-    });
-  }
-
   #naming = (ring) =>
     typeof ring.id === "string" ? { boundary: 0, points: [ring.xy] } : { boundary: ring.id };
 
@@ -231,33 +222,10 @@ export class RingEditor {
     }
   }
 
-  /** Finding the rings afresh would set a person's work aside, so that is asked first. */
-  async #retrace(action) {
+  async #tracePath(points) {
     const { bench } = this,
-      { key, view } = bench,
-      [KEEP, AFRESH] = ["Keep my boundaries", "Find them afresh"];
-    const keeping =
-      action.kind === "reverse"
-        ? { kind: "swap_ends" }
-        : view.path && { kind: "set_path", path_xy: action.points };
-    const work = view.hand_edits
-      ? plural(view.hand_edits, "hand edit")
-      : view.imported && "imported boundaries";
-    const text = h(
-      "p",
-      {},
-      `Finding the rings afresh sets aside this sample's ${work}. Undo brings everything back.`,
-    );
-    const answer = work
-      ? await bench.notices.ask(
-          "What about your boundaries?",
-          text,
-          keeping ? [KEEP, AFRESH] : [AFRESH],
-        )
-      : AFRESH;
-    if (answer === KEEP) bench.act({ kind: "edit", edit: keeping }, key);
-    else if (answer === AFRESH) bench.act({ ...action, text: bench.$("model").value }, key);
-    else if (action.kind === "trace") bench.tools.use(this.tools[0], action.points);
-    bench.choose(null);
+      keeping = bench.view.path && { kind: "set_path", path_xy: points };
+    if (!(await retrace(bench, { kind: "trace", points }, keeping)))
+      bench.tools.use(this.tools[0], points);
   }
 }

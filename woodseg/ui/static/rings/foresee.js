@@ -47,10 +47,10 @@ export function foresee(view, action) {
     year: () =>
       year !== null &&
       (ring ? { known_year: [ring.id, year] } : { last_year: year, known_year: null }),
-    trace: () => ({ path: action.points }),
+    trace: () => action.points.length > 1 && { path: action.points },
     reverse: () => ({ path: view.path?.toReversed() }),
   };
-  const corrects = /^(add|remove|confirm)_ring|_boundary|absent|pith/.test(edit.kind);
+  const corrects = /^(add|remove|confirm)_ring|_boundary|absent/.test(edit.kind);
   return numbered({
     ...view,
     hand_edits: view.hand_edits + corrects,

@@ -55,7 +55,10 @@ export function downloads(bench) {
         ],
       ],
       cells: [
-        [["Every ring (.csv)", "export/all_cell_rings.csv"], ["Every summary (.csv)", "export/all_cells.csv"]],
+        [
+          ["Every ring (.csv)", "export/all_cell_rings.csv"],
+          ["Every summary (.csv)", "export/all_cells.csv"],
+        ],
         [
           ["The table by ring (.csv)", own("by_ring")],
           ["Every cell (.csv)", own("table")],

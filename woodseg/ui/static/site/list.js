@@ -60,7 +60,10 @@ export function list(bench) {
 
   function lines(row) {
     if (bench.task === "cells" || !row.count)
-      return [row.problem || row.headline, [!row.has_scale && "no scale"]];
+      return [
+        row.problem || row.headline,
+        [row.last_year !== null && `to ${row.last_year}`, !row.has_scale && "no scale"],
+      ];
     const years =
       row.last_year === null
         ? `${row.count} rings, undated`
