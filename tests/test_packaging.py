@@ -19,9 +19,8 @@ def test_a_wheel_holds_everything_and_measures_outside_the_checkout(tmp_path, di
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-        assert {path.relative_to(ROOT).as_posix() for path in ROOT.glob("woodseg/**/*.py")} <= set(
-            wheel.namelist()
-        )
+        needed = [*ROOT.glob("woodseg/**/*.py"), *ROOT.glob("woodseg/ui/static/**/*.*")]
+        assert {path.relative_to(ROOT).as_posix() for path in needed} <= set(wheel.namelist())
     assert len(list(tmp_path.glob("site/woodseg/weights/*/model.safetensors"))) == 2
     assert (
         python(

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
+from drawn import drawn_core
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -313,3 +314,11 @@ def test_a_gpu_that_torch_cannot_use_is_passed_over_and_said_so_once(monkeypatch
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: broken)
     assert best_device() == best_device() == torch.device("cpu")
     assert caplog.text.count("Using the processor") == 1
+
+
+def test_an_edit_after_a_spreadsheets_keeps_both(tmp_path):
+    drawn_core(last_year=2000).save(tmp_path / "core")
+    table = pd.read_csv(path := tmp_path / "core/rings.csv")
+    table.assign(year=table["year"] + 5).to_csv(path, index=False)
+    (project := Project(tmp_path)).apply("core", Describe(checked=True))
+    assert (project.open("core").last_year, project.open("core").sample.checked) == (2005, True)

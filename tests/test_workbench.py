@@ -355,3 +355,4 @@ def test_fingers_zoom_and_a_long_core_comes_in_full_detail(visit):
             fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     assert me.ask("bench.viewer.camera.zoom") == pytest.approx(100 * fitted, rel=0.05)
     assert not me.project.open("core").edits
+    expect(me["plot"].get_by_text("100", exact=True)).to_have_count(0)  # it follows the picture

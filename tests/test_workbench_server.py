@@ -16,6 +16,7 @@ from starlette.testclient import TestClient
 
 from woodseg import Project, open_result, read_image
 from woodseg.cli import main
+from woodseg.rings.edit import MarkAbsent
 from woodseg.ui.server.desk import Sample
 from woodseg.ui.server.routes import workbench_server
 from woodseg.ui.server.sites import Sites
@@ -110,6 +111,14 @@ def test_edits_from_elsewhere_are_taken_up_and_outdate_a_suggestion(start):
     assert "has changed" in me.act(sample, **ADD, version=seen).json()["error"]
     assert me.act(sample, **ADD).json()["last_year"] == 2005
     assert len(open_result(me.project.root / "core")) == 14
+
+
+def test_rings_are_found_afresh_round_a_pith_and_undo_brings_the_edits_back(start, rings):
+    me = Browser(start())
+    sample = me.holding(rings.apply(MarkAbsent(2)))
+    afresh = me.act(sample, kind="trace", points=[rings.pith_xy.tolist()]).json()
+    assert (afresh["closed"], afresh["last_year"], afresh["hand_edits"]) == (True, 2020, 0)
+    assert Browser(start(), me.key).act(sample, kind="undo").json()["absent_at"][2] == 1
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from woodseg.project.identity import with_earlier
 from woodseg.project.plan import Job, Outcome, plan_jobs
 from woodseg.project.settings import Settings
 from woodseg.project.sheet import read_sheet
-from woodseg.project.upkeep import catch_up
+from woodseg.project.upkeep import catch_up, take_up_outside_changes
 from woodseg.results.combined import write_combined
 from woodseg.results.folders import PROJECT_FILE, locked
 from woodseg.results.listing import Entry, list_entries, read_entry, sample_table
@@ -84,6 +84,7 @@ class Project:
                 others = {e.id.casefold() for e in self.entries() if e.task == task and e.id != id}
                 if new.casefold() in others:
                     raise WoodsegError(f"the id {new} belongs to another sample in the project")
+            take_up_outside_changes(folder)
             result = reduce(Result.apply, edits, open_result(folder))
             result.save_edits(folder)
         return result

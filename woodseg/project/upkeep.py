@@ -13,6 +13,8 @@ from woodseg.results.reopen import open_result
 from woodseg.results.store import FORMAT_VERSION, STATE_FILE, changed_files, read_summary
 from woodseg.results.types import Result
 
+OUTSIDE_FILES = [name for names in READ_BACK.values() for name in names]
+
 
 def is_behind(folder: Path) -> bool:
     summary = read_summary(folder)
@@ -30,6 +32,12 @@ def catch_up(folder: Path) -> None:
             result = open_result(folder)
             origin = {"stack": _stack_in_format_1(folder, result)} | result.origin
             save_with_outside_files(replace(result, origin=origin), folder)
+
+
+def take_up_outside_changes(folder: Path) -> None:
+    """Before an edit is saved, which would leave the changed file at odds with the result."""
+    if changed_files(folder, OUTSIDE_FILES):
+        catch_up(folder)
 
 
 def save_with_outside_files(

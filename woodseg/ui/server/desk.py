@@ -7,18 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from woodseg.project.upkeep import catch_up
+from woodseg.project.upkeep import OUTSIDE_FILES, take_up_outside_changes
 from woodseg.results.folders import locked
-from woodseg.results.outside import READ_BACK
 from woodseg.results.reopen import open_result
-from woodseg.results.store import STATE_FILE, changed_files, read_facts
+from woodseg.results.store import STATE_FILE, read_facts
 from woodseg.ui.server.site import stamp_of, version_of
 from woodseg.ui.server.tiles import Pyramid
 
 MOST_OPEN, MOST_OPEN_PIXELS = 32, 400e6
 # Earlier states that are kept for Undo. Others are replayed. One of cells may have its own labels.
 QUICK_UNDOS, QUICK_UNDO_PIXELS = 30, 100_000_000
-OUTSIDE_FILES = [name for names in READ_BACK.values() for name in names]
 
 
 class Sample:
@@ -37,8 +35,7 @@ class Sample:
         if self._stamps == self._stamps_now():
             return
         with locked(self.folder):
-            if changed_files(self.folder, OUTSIDE_FILES):
-                catch_up(self.folder)
+            take_up_outside_changes(self.folder)
             facts = read_facts(self.folder)
             if version_of(facts) == self.version:
                 self.result.revisions.add(facts["revision"])

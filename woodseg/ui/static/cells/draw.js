@@ -40,10 +40,11 @@ function drawComing(paint, { kind, points = [] }) {
     paint.mark(points[0], { remove_cell: "x", add_cell: "cross" }[kind] ?? "diamond", CHOSEN, 8);
 }
 
-/** Each ring's name stands where it is nearest to the middle of the screen. */
+/** Each ring's name stands where it is nearest to a corner of the screen, out of the way. */
 function drawNames(paint, view, pointed) {
   const { camera } = paint,
-    [left, top, right, bottom] = camera.box;
+    [left, top, right, bottom] = camera.box,
+    corner = camera.toImage([70, 40]);
   for (
     let row = 0;
     row < view.edges.length - 1 && (view.edges.length > 2 || view.last_year !== null);
@@ -55,7 +56,7 @@ function drawNames(paint, view, pointed) {
         const xy = between(pointOf(view.edges[row], ray), pointOf(view.edges[row + 1], ray), share);
         if (xy[0] < left || xy[0] > right || xy[1] < top || xy[1] > bottom || !camera.inImage(xy))
           continue;
-        const cost = apart(xy, camera.centre) * camera.zoom + 4000 * Math.abs(share - 0.5);
+        const cost = apart(xy, corner) * camera.zoom + 4000 * Math.abs(share - 0.5);
         if (!(best?.cost <= cost)) best = { xy, cost };
         break;
       }

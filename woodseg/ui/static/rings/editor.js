@@ -131,6 +131,11 @@ export class RingEditor {
   chosenRow = () => this.chosen?.row ?? null;
   visitRow = (row) => this.#visit(ringAt(this.bench.view, row));
 
+  rowInView() {
+    const { view, viewer } = this.bench;
+    if (view.rings.length) return view.rings[locate(view, viewer.camera.centre).nearest].row;
+  }
+
   select(ring) {
     this.#visited = ring.along;
     this.bench.choose({ ring });

@@ -41,10 +41,7 @@ export function list(bench) {
     );
     const tick = h("input", { type: "checkbox", onchange });
     const picture = h("img", { alt: "", "data-key": key });
-    const open = button(
-      "",
-      () => ((tour = null), bench.open(key), $("viewer").scrollIntoView({ block: "nearest" })),
-    );
+    const open = button("", () => ((tour = null), bench.open(key), $("viewer").focus()));
     thumbnails.observe(picture);
     return { element: h("li", {}, tick, open), tick, open, picture };
   }
