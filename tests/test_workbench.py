@@ -236,14 +236,17 @@ def test_a_cut_network_and_a_reload_lose_nothing(visit):
     me.context.set_offline(True)
     me.click((290, 30), (330, 30))
     me.press("z")
+    me.type("scale", "no unit")  # which will be refused, so that its undo has nothing to undo
+    me.press("z")
     assert me.ask("bench.view.rings.length") == 15
     zoom = me.ask("bench.viewer.camera.zoom")
     me.page.goto("about:blank")
     me.page.unroute_all(behavior="ignoreErrors")
     me.context.set_offline(False)
     me.page.go_back()
-    me.sees("15 rings")
+    me.sees("needs a unit", "notices")
     me.settled()
+    me.sees("15 rings")
     assert (me["name"].inner_text(), me.ask("bench.viewer.camera.zoom")) == ("b", zoom)
     me.press("Control+y")
     me.sees("16 rings")

@@ -16,7 +16,6 @@ from woodseg import images
 from woodseg.errors import WoodsegError
 from woodseg.models.hub import DEFAULT_MODELS, visitors_model
 
-MOST_FILES = 1000  # in one drop
 KEEP_S = 24 * 3600  # how long a public app keeps a visitor's work after its last use
 HIDDEN: dict[str, Any] = {"api_visibility": "private"}
 # Where to put what the visitor should know of the work that is being done for them.
@@ -50,6 +49,11 @@ class Service:
     @property
     def max_site_bytes(self) -> int:
         return int(os.environ.get("WOODSEG_MAX_SITE_MB", 5000 if self.public else 10**6)) << 20
+
+    @property
+    def most_files(self) -> int:
+        """In one drop."""
+        return 1000 if self.public else 100_000
 
     def model_name(self, task: str, name: str | None) -> str:
         name = (name or "").strip() or DEFAULT_MODELS[task]

@@ -20,7 +20,7 @@ from woodseg.project.plan import plan_jobs
 from woodseg.project.settings import Settings
 from woodseg.ui.server import imports
 from woodseg.ui.server.site import Site
-from woodseg.ui.service import KEEP_S, MOST_FILES, NOTES, Service
+from woodseg.ui.service import KEEP_S, NOTES, Service
 
 REMEMBERED_DROPS = 20
 
@@ -101,8 +101,8 @@ class Intake:
         rows = [row for sheet in found.sheets for row in sheet.rows]
         drop.notes += [f"In the sheet, {sheet.how_it_was_read}." for sheet in found.sheets]
         jobs, strays = plan_jobs(found.images, rows)
-        if len(jobs) > MOST_FILES and service.public:
-            raise WoodsegError(f"the app takes up to {MOST_FILES} images or slices at once")
+        if len(jobs) > service.most_files:
+            raise WoodsegError(f"the app takes up to {service.most_files} images or slices at once")
         if missing := imports.apply_sheet(site, drop.task, strays):
             drop.notes.append(f"The sheet names files that are not here: {', '.join(missing)}.")
         if not jobs:

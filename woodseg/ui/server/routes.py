@@ -97,6 +97,7 @@ def _site_routes(server: FastAPI, sites: Sites) -> None:
                 "drops": drops,
                 "references": [file.name for file in visitor.site.reference_files()],
                 "on_space": "SPACE_ID" in os.environ,
+                "most_files": sites.service.most_files,
                 "examples": list(EXAMPLES[task]),
                 "kept_hours": KEEP_S // 3600 if public else None,
                 "folder": None if public else str(visitor.site.root),
@@ -148,7 +149,7 @@ def _drop_routes(server: FastAPI, sites: Sites) -> None:
     async def upload(
         drop: Token, number: int, name: str, request: Request, visitor: Visitor
     ) -> None:
-        room = await run_in_threadpool(uploads.room_for, name, visitor.site, sites.service)
+        room = await run_in_threadpool(uploads.room_for, number, name, visitor.site, sites.service)
         await uploads.receive(request, visitor.site.inbox / drop, number, name, room)
 
     @server.post("/drops/{task}/{drop}")

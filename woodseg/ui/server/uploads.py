@@ -8,13 +8,15 @@ from starlette.requests import ClientDisconnect, Request
 from woodseg.errors import WoodsegError
 from woodseg.files import replacing, safe_name
 from woodseg.ui.server.site import Site
-from woodseg.ui.service import MOST_FILES, Service
+from woodseg.ui.service import Service
 
 ROOM_FOR_EDITS_BYTES = 2**28
 
 
-def room_for(name: str, site: Site, service: Service) -> int:
+def room_for(number: int, name: str, site: Site, service: Service) -> int:
     """In bytes. A zip may hold a whole site."""
+    if not 0 <= number < service.most_files:
+        raise WoodsegError(f"{name}: drop up to {service.most_files} files at once")
     site.root.mkdir(parents=True, exist_ok=True)
     left = service.max_site_bytes - (site.size_bytes() if service.public else 0)
     if left <= 0:
@@ -26,8 +28,6 @@ def room_for(name: str, site: Site, service: Service) -> int:
 
 async def receive(request: Request, drop: Path, number: int, name: str, room: int) -> None:
     """Each file gets a folder of its own, since two may share a name."""
-    if not 0 <= number < MOST_FILES:
-        raise WoodsegError(f"{name}: drop up to {MOST_FILES} files at once")
     too_large = WoodsegError(f"{name}: it is over the limit of {room >> 20} MB")
     if int(request.headers.get("content-length", 0)) > room:
         raise too_large

@@ -41,6 +41,15 @@ export class Outbox {
     }
   }
 
+  /** An undo that was meant for a refused edit must not take back the one before it. */
+  #undoing(refused) {
+    if (refused.action.kind === "undo") return [];
+    let depth = 0;
+    const own = this.waiting.filter((letter) => letter.key === refused.key);
+    const undo = own.find((letter) => !(depth += letter.action.kind === "undo" ? -1 : 1));
+    return undo ? [undo] : [];
+  }
+
   async #deliver(letter) {
     const { bench } = this;
     let answer;
@@ -58,8 +67,10 @@ export class Outbox {
       bench.notices.refused(bench.row(letter.key)?.id, refusal.message);
     }
     this.trouble = "";
-    this.waiting.splice(this.waiting.indexOf(letter), 1);
-    forget(this.prefix + letter.action.id);
+    for (const done of answer ? [letter] : [letter, ...this.#undoing(letter)]) {
+      this.waiting.splice(this.waiting.indexOf(done), 1);
+      forget(this.prefix + done.action.id);
+    }
     this.#busy.delete(letter.key);
     this.#send();
     bench.answered(letter, answer);

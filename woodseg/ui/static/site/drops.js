@@ -18,6 +18,8 @@ export function drops(bench) {
   }
 
   bench.drop = async (files) => {
+    const most = bench.site.most_files;
+    if (files.length > most) return notices.say(`Drop up to ${most} files at once.`, { bad: true });
     const id = token();
     let arrived = 0;
     for (const [number, file] of files.entries()) {
