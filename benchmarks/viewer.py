@@ -37,13 +37,15 @@ STOPWATCH = """(bench) => {
     const { saved } = bench, times = {};
     const start = (event) => (times.start ??= event.timeStamp);
     for (const kind of ["pointerup", "keydown"]) addEventListener(kind, start, true);
-    window.timed = new Promise((resolve) => bench.on("drawn", () => {
+    window.timed = null;
+    bench.on("drawn", () => {
         const [edited, answered] = [bench.view !== saved, bench.saved !== saved];
         setTimeout(() => {  // after the frame has been painted
-            if (edited) times.drawn ??= performance.now() - times.start;
-            if (answered) resolve([times.drawn, performance.now() - times.start]);
+            const took = performance.now() - times.start;
+            if (edited) times.drawn ??= took;
+            if (answered) times.both ??= window.timed = [times.drawn, took];
         });
-    }));
+    });
 }"""
 
 
@@ -93,7 +95,7 @@ def edit_ms(page: Page, task: str, places_xy: np.ndarray) -> str:
             page.wait_for_timeout(100)
         ask(page, task, STOPWATCH)
         page.mouse.click(*middle) if task == "rings" else page.keyboard.press("Delete")
-        times.append(page.evaluate("window.timed"))
+        times.append(page.wait_for_function("window.timed", polling=100).json_value())
     drawn, table = (f"{median(ms):.0f} ms (at worst {max(ms):.0f})" for ms in np.transpose(times))
     return f"an edit is drawn in {drawn}, and its table follows in {table}"
 

@@ -100,8 +100,9 @@ export function drops(bench) {
     show();
   });
   // Someone who has gone on working is not taken away from it.
-  $("work").addEventListener("pointerdown", () => expect(null));
-  $("work").addEventListener("keydown", () => expect(null));
+  for (const part of [$("work"), $("samples")]) {
+    for (const kind of ["pointerdown", "keydown"]) part.addEventListener(kind, () => expect(null));
+  }
 
   $("add").onclick = $("choose").onclick = () => $("upload").click();
   $("upload").onchange = () => (bench.drop([...$("upload").files]), ($("upload").value = ""));
