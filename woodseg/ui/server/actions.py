@@ -1,6 +1,7 @@
 """What a click or a key in the browser does to a result."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -68,6 +69,13 @@ def perform(action: Action, sample: Sample, site: Site, service: Service) -> Non
         return new
 
     take_step(sample, action.id, action.kind if action.kind in ("undo", "redo") else step)
+
+
+def rehearse(result: Any) -> None:
+    """Loading the tracer's compiled loops takes a while, which the first click should not."""
+    if result.task == "rings" and len(result.ids) > 1:
+        with suppress(WoodsegError):
+            ring_edit.add_ring(result, result.boundaries[:2, result.rays.count // 2].mean(0))
 
 
 def hand_edits(result: Any) -> int:

@@ -23,7 +23,7 @@ from woodseg.errors import WoodsegError
 from woodseg.files import safe_name
 from woodseg.ui.examples import EXAMPLES, example_file
 from woodseg.ui.server import cell_view, exports, uploads
-from woodseg.ui.server.actions import Action, perform
+from woodseg.ui.server.actions import Action, perform, rehearse
 from woodseg.ui.server.dating import dating_view
 from woodseg.ui.server.intake import Drop, Intake
 from woodseg.ui.server.site import NoSuchSample, row_of
@@ -166,7 +166,9 @@ def _sample_routes(server: FastAPI, sites: Sites) -> None:
     @server.get("/samples/{key}")
     def view(key: Token, visitor: Visitor) -> Response:
         with sites.desk.holding(visitor.site.folder(key), key) as sample:
-            return _json(view_of(sample, key))
+            response = _json(view_of(sample, key))
+            response.background = BackgroundTask(rehearse, sample.result)
+            return response
 
     @server.post("/samples/{key}")
     def act(key: Token, body: Body, visitor: Visitor) -> Response:
