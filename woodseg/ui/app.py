@@ -1,5 +1,6 @@
 """The page, and serving it."""
 
+import json
 import os
 import sys
 from argparse import Namespace
@@ -16,24 +17,13 @@ from woodseg.ui.api import add_endpoints
 from woodseg.ui.examples import draw_examples
 from woodseg.ui.server.routes import workbench_server
 from woodseg.ui.server.sites import Sites
-from woodseg.ui.service import HIDDEN, KEEP_S, Service, tell_visitor
+from woodseg.ui.service import KEEP_S, Service, tell_visitor
 
 QUEUE_LENGTH = 64
 TASKS = ("rings", "cells")
-START_JS = """
-const root = window.gradio_config.root.replace(/\\/$/, "") + "/workbench/";
-import(root + "static/main.js").then(main => main.start(element, root, props.task));
-"""
-WANTED_TAB_JS = """
-() => new URLSearchParams(location.search).get("tab") ?? sessionStorage.woodsegTab ?? ""
-"""
-# The address of a Space's frame does not outlast a reload, but its storage does.
-KEEP_TAB_JS = """() => {
-    const address = new URL(location.href);
-    address.searchParams.set("tab", "%s");
-    history.replaceState(history.state, "", address);
-    sessionStorage.woodsegTab = address.searchParams.get("tab");
-}"""
+ROOT_JS = 'const root = window.gradio_config.root.replace(/[/]$/, "") + "/workbench/";'
+START_JS = 'import(root + "static/main.js").then(main => main.start(element, root, props.task));'
+TABS_JS = 'import(root + "static/tabs.js").then(tabs => tabs.followTabs(%s));'
 CSS = """
 .gradio-container .app { padding: 0 12px !important; }
 .gradio-container .tabitem { padding: 8px 0 0 !important; }
@@ -51,35 +41,23 @@ def build_app(service: Service, extra_tabs: dict[str, ExtraTab], first: str = "r
     with gr.Blocks(
         title="woodseg", analytics_enabled=False, delete_cache=(600, KEEP_S), fill_width=True
     ) as page:
-        with gr.Tabs(selected=first) as tabs:
+        with gr.Tabs(selected=first):
             for task in TASKS:
-                with _tab(task.title()):
+                with gr.Tab(task.title(), id=task):
                     gr.HTML(
-                        js_on_load=START_JS,
+                        js_on_load=ROOT_JS + START_JS,
                         apply_default_css=False,
                         elem_id=task,
                         elem_classes="workbench",
                         task=task,
                     )
             for title, fill in extra_tabs.items():
-                with _tab(title):
+                with gr.Tab(title, id=title.lower()):
                     fill(page)
         add_endpoints(service)
-        names = [*TASKS, *map(str.lower, extra_tabs)]
-
-        def linked_tab(wanted: str) -> Any:
-            return gr.Tabs(selected=wanted) if wanted in names else gr.skip()
-
-        page.load(
-            linked_tab, gr.Textbox(visible=False), tabs, js=WANTED_TAB_JS, queue=False, **HIDDEN
-        )
+        names = json.dumps([*TASKS, *map(str.lower, extra_tabs)])
+        page.load(None, js=f"() => {{ {ROOT_JS} {TABS_JS % names} }}")
     return page.queue(max_size=QUEUE_LENGTH)
-
-
-def _tab(title: str) -> gr.Tab:
-    tab = gr.Tab(title, id=title.lower())
-    tab.select(None, js=KEEP_TAB_JS % title.lower())
-    return tab
 
 
 def serve(options: Namespace, extra_tabs: dict[str, ExtraTab] | None = None) -> None:
