@@ -4,6 +4,8 @@
 rays and parenchyma, which have no labels but are not wall.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -14,7 +16,7 @@ CORNER = 1.5  # times the median, a line runs along a wall and not across it
 GROUPING_LINES = 48
 OUTSIDE = -1
 # These make no arrays. Counting references to the ones passed in would take most of their time.
-_helper = numba.njit(cache=True, nogil=True, _nrt=False)
+_helper: Any = numba.njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @_helper

@@ -57,7 +57,8 @@ def measure_shapes(
     # A pixel is a square and not a point, which adds a twelfth.
     spread += np.eye(2) / 12 - centre[:, :, None] * centre[:, None]
 
-    radial = directions(centre).astype(float)
+    angle = np.arctan2(*directions(centre).astype(float).T[::-1])
+    radial = np.c_[np.cos(angle), np.sin(angle)]
     right, longest_px = radial[:, ::-1] * (-1, 1), THICKEST_DOUBLE_WALL * pitch_px
     tall, wide = (np.sqrt(14 * variance_along(spread, way)) for way in (radial, right))
     reaches, walls = np.transpose(

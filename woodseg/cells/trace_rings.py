@@ -12,8 +12,8 @@ from woodseg.rings.trace.boundaries import as_pixels, in_order, trace_rings, tra
 from woodseg.rings.trace.unrolled import Unrolled, unroll
 
 OVERVIEW_PITCH_PX = 3  # the spacing of the files at which a boundary is as wide as the tracer likes
-OVERVIEW_MAPS = ("brightness", "wood", "bark", "pith", "boundary", "past_boundary")
-OVERVIEW_MAPS += ("radial_cos2", "radial_sin2")
+OVERVIEW_MAPS = ["brightness", "wood", "bark", "pith", "boundary", "past_boundary"]
+OVERVIEW_MAPS += ["radial_cos2", "radial_sin2"]
 # In spacings of the files.
 SIDE_OF_BOUNDARY, SNAPPING = 1.5, 2.5
 # With less agreement than this, the files turn through over a right angle: the pith is near.
