@@ -1,5 +1,6 @@
 """Maps to cells: each whole, apart from its neighbours, and of one class."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -15,6 +16,7 @@ SMALLEST_LUMEN = 0.03
 SMALLEST_VESSEL = 2.3
 WIDE_VESSEL = 30
 EMPTY_SLIDE = 150
+LAYER_BLURS = (1.5, 6, 18)  # in file spacings
 LEAST_WOOD_AROUND = 0.6  # with less, an opening is in bark or pith
 LEAST_SOLIDITY = 0.85  # of a vessel: tears and empty slide are more ragged
 
@@ -57,16 +59,16 @@ def find_lumina(maps: Maps, thresholds: CellThresholds) -> Lumina:
 
 def split_cells(maps: Maps, pitch_px: float, thresholds: CellThresholds) -> Split:
     """The lumina that are plausible cells. `pitch_px` is the files' spacing in the maps' pixels."""
-    lumen, analysed = 255 - maps.planes["background"], maps.planes["wood"] > 127
+    lumen, (analysed, regions) = 255 - maps.planes["background"], _layers(maps, pitch_px)
     labels, area_px, votes, classes = find_lumina(maps, thresholds)
     count = len(classes)
-    wood = pixel_loops.totals(labels, count, maps.planes["wood"]) / area_px.clip(1)
+    wood = pixel_loops.totals(labels, count, analysed.view(np.uint8)) / area_px.clip(1)
     boxes, area = pixel_loops.boxes(labels, count), area_px / pitch_px**2
     cut = (boxes[:, :2] == 0).any(1) | (boxes[:, 2:] == labels.shape).any(1)
     classes[(classes == VESSEL.code) & (area <= SMALLEST_VESSEL / (1 + cut))] = FIBRE.code
     is_open = sum(votes.values()) >= thresholds.mean_lumen
     classes *= (area >= SMALLEST_LUMEN) & (area_px >= 3) & is_open
-    counted = (classes > 0) & (wood > 127)
+    counted = (classes > 0) & (wood > 0.5)
 
     # An opening at the frame that dwarfs every whole vessel is the slide beyond the section.
     widest = max(EMPTY_SLIDE, 6 * area[(classes == VESSEL.code) & counted & ~cut].max(initial=0))
@@ -84,21 +86,27 @@ def split_cells(maps: Maps, pitch_px: float, thresholds: CellThresholds) -> Spli
     pixel_loops.spread(labels, cv2.dilate(lumen, np.ones((3, 3), np.uint8)) > 127, 2)
     sure = (classes == VESSEL.code) & (votes[VESSEL.code] > thresholds.sure_vessel) & ~cut
     centre = (boxes[:, 1::-1] + boxes[:, :1:-1] - 1) / 2
-    regions = _regions(maps, analysed, lumina)
+    for region in REGIONS[1:]:
+        if region.is_wood:
+            regions[(maps.planes[region.name] > 127) & analysed & ~lumina] = region.code
     return Split(labels, lumen, analysed, regions, classes, counted, sure, area_px, centre)
 
 
-def _regions(maps: Maps, analysed: np.ndarray, lumina: np.ndarray) -> np.ndarray:
-    regions = np.zeros(analysed.shape, np.uint8)
-    bark, pith = (maps.planes[name] for name in ("bark", "pith"))
-    beside_wood = ~analysed & (cv2.add(bark, pith) > 127)
-    for region in REGIONS[1:]:
-        plane = maps.planes[region.name]
-        if region.is_wood:
-            regions[(plane > 127) & ~lumina] = region.code
-        else:
-            regions[beside_wood & (plane == np.maximum(bark, pith))] = region.code
-    return regions
+def _layers(maps: Maps, pitch_px: float) -> tuple[np.ndarray, np.ndarray]:
+    """The wood, and the codes of bark and pith. These are broad, so each place heeds the next."""
+    others = [region for region in REGIONS if not region.is_wood]
+    size = maps.window.width, maps.window.height
+    coarse = [max(round(side / pitch_px), 1) for side in size]
+    planes = [maps.planes[region.name] for region in (REGIONS[0], *others)]
+    wood, *rivals = (
+        sum(cv2.GaussianBlur(small, (0, 0), files) for files in LAYER_BLURS)
+        for small in (cv2.resize(p, coarse, interpolation=cv2.INTER_AREA) / 255 for p in planes)
+    )
+    lead = cv2.resize(np.asarray(wood - sum(rivals), np.float32), size) > 0
+    codes = np.array([region.code for region in others], np.uint8)[np.argmax(rivals, axis=0)]
+    tissue = reduce(cv2.add, planes) > 127
+    beside = cv2.resize(codes, size, interpolation=cv2.INTER_NEAREST) * (tissue & ~lead)
+    return tissue & lead, beside
 
 
 def _grown(box: np.ndarray, margin_px: float) -> tuple[slice, slice]:

@@ -26,6 +26,12 @@ def annual_rings(
 ) -> AnnualRings:
     """The boundaries whose mean chance is `least` or more, and which way the bark lies."""
     rays, planes = _rays(overview, files, shape), overview.planes
+    # Cells that the frame cuts look flattened.
+    inner = planes["boundary"][
+        OVERVIEW_PITCH_PX:-OVERVIEW_PITCH_PX, OVERVIEW_PITCH_PX:-OVERVIEW_PITCH_PX
+    ]
+    if inner.size:
+        planes = planes | {"boundary": np.pad(inner, OVERVIEW_PITCH_PX)}
     seen = np.maximum(planes["boundary"], (planes["wood"] > 127) * np.uint8(255))
     maps = replace(overview, planes=planes | {"background": seen - planes["boundary"]})
     others = ("wood", "pith", "bark", "past_boundary")

@@ -62,11 +62,14 @@ def _in_results(root: Path, measure: str) -> list[Source]:
     entries = list_entries(root)
     sections = [entry for entry in entries if entry.task == "cells"]
     others = [entry for entry in entries if entry.task != "cells"]
-    return [
+    sources = [
         source
         for entry in ((others or sections) if measure in MEASURES else (sections or others))
         for source in sources_in(open_sample(entry.folder), entry.id, entry.folder, measure)
     ]
+    if sections and not sources:
+        raise WoodsegError(f"{root.name}: no section has a whole ring in view")
+    return sources
 
 
 def sources_in(result: Any, id: str, folder: Path, measure: str = "width") -> list[Source]:

@@ -84,9 +84,9 @@ _BUNDLED = {
         focal_gamma=0.0,
         uses_per_crop=7,
         # What takes in many cells is learnt slowly unless it outweighs the outlines.
-        loss_weights={"classes": 1.6, "wood": 2.5, "log_pitch_px": 0.6, "ray": 1.2, "duct": 3}
+        loss_weights={"classes": 2.5, "wood": 3, "log_pitch_px": 0.6, "ray": 1.2, "duct": 3}
         | {"boundary": 8, "past_boundary": 2.5, "bark": 2, "pith": 2}
-        | dict.fromkeys(("radial_cos2", "radial_sin2"), 0.7),
+        | dict.fromkeys(("radial_cos2", "radial_sin2"), 0.4),
     ),
 }
 # None of our own additions.

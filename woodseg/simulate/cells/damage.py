@@ -1,5 +1,7 @@
 """What goes wrong between the microtome and the camera."""
 
+import cmath
+
 import torch
 from torch import Tensor
 
@@ -61,9 +63,11 @@ def dirt(dice: Dice, pitch_px: Tensor) -> Tensor:
 def defocus(dice: Dice, image: Tensor, pitch_px: Tensor) -> Tensor:
     """Part of a section that does not lie flat, or that a poor lens smears in one direction."""
     soft = blur(image, (pitch_px * dice.uniform(0.06, 0.16)).clamp(0.5, 4))
-    if dice.chance(0.4):
-        smear = [round(float(pitch_px.mean()) * dice.size(0.02, 0.22)) for _ in range(2)]
-        soft = (soft + image.roll(smear, (2, 3)) + image.roll([-px for px in smear], (2, 3))) / 3
+    if dice.chance(0.5):
+        reach_px = dice.size(0.15, 0.5) * float(pitch_px.mean()) * cmath.exp(1j * dice.size(1, 100))
+        shifts = (reach_px * share for share in (-1, -0.6, -0.2, 0.2, 0.6, 1))
+        copies = [image.roll((round(px.imag), round(px.real)), (2, 3)) for px in shifts]
+        soft = torch.stack(copies).mean(0)
     return torch.lerp(image, soft, step(dice.blobs(max(dice.shape) / 2)))
 
 

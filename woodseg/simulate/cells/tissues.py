@@ -64,7 +64,7 @@ def add_bark(
     # The cambium and young phloem go on in the wood's files, with the thinnest of walls.
     young = bell(xylem.depth_px.relu() / 0.7) * dice.uniform(0.15, 0.8) + dice.uniform(0, 0.6)
     young = young * (dice.clouds(typical_px * 3) * 0.2).exp() * stains.cellulose
-    bark = torch.lerp(bark, young, step(pitch_px * dice.uniform(-8, 11) - beyond_px))
+    bark = torch.lerp(bark, young, step(pitch_px * dice.uniform(-12, 22) - beyond_px))
     area = step(beyond_px)
     if dice.chance(0.55):  # cork, and the empty slide beyond it
         outside_px = beyond_px - dice.uniform(0.3, 1.5) * max(dice.shape)
