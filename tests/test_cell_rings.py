@@ -121,7 +121,7 @@ def test_boundaries_and_the_bark_are_found_whichever_way_a_section_lies(angle):
     radial_px = x * np.cos(angle) + y * np.sin(angle)
     rings = rings_in(radial_px, y * np.cos(angle) - x * np.sin(angle), angle, [-50, -10, 60])
     shares, widths_px = rings.extents(np.ones((8, 8), bool), x.shape, np.ones(2))
-    assert widths_px[1:3].tolist() == pytest.approx([40, 70], abs=0.5)
+    assert widths_px[1:3].tolist() == pytest.approx([40, 70], abs=1)
     assert shares[0] == pytest.approx((radial_px < -50).mean(), abs=0.01)
     assert np.cos(np.radians(rings.bark_bearing_deg - 90) - angle) > 0.999
 

@@ -88,7 +88,7 @@ def test_any_back_end_serves(model):
     class Darkness:
         def run(self, tiles):
             for tile in tiles:
-                yield np.repeat(255 - tile.pixels[None, ..., 0], 7, 0)
+                yield np.repeat(255 - tile.pixels[None, ..., 0], len(model.config.outputs.names), 0)
 
     pixels = np.random.default_rng(0).integers(0, 256, (900, 700, 3), np.uint8)
     predict = predictor.Predictor("darkness", model.config, Darkness())

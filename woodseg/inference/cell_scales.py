@@ -29,14 +29,22 @@ def measure_pitch(pixels: np.ndarray, predict: Predictor) -> tuple[float, float]
                 break
             zoom /= 2.5
             continue
-        log_pitch, fibre, vessel = (
-            np.concatenate([patch[name].ravel() for patch in patches])[wood]
-            for name in ("log_pitch_px", "fibre", "vessel")
+        seen = [(patch, patch["wood"] > 0.5) for patch in patches]
+        log_pitch, lumina, vessels = np.transpose(
+            [
+                (
+                    np.median(patch["log_pitch_px"][at]),
+                    patch["fibre"][at].sum(),
+                    (patch["vessel"][at] > 0.5).sum(),
+                )
+                for patch, at in seen
+                if at.any()
+            ]
         )
         # By number and not by area, or the wide cells of a pith would set the scale.
-        cells = (fibre + 1e-3) * np.exp(-2 * log_pitch)
+        cells = (lumina + 1) * np.exp(-2 * log_pitch)
         pitch_px = float(np.exp(np.average(log_pitch, weights=cells)))
-        hardwood = min(np.mean(vessel > 0.5) / 0.04, 1)
+        hardwood = min(vessels.sum() / wood.sum() / 0.04, 1)
         wanted_px = conifer_px + hardwood * (hardwood_px - conifer_px)
         best = pitch_px / zoom, float(min(zoom * wanted_px / pitch_px, MOST_ZOOM))
         if 0.75 < best[1] / zoom < 1.33:

@@ -47,7 +47,7 @@ def calibrated(model: Model, count: int, rows: Sequence[Row] | None = None) -> M
 
 def _for_cells(predict: Predictor, rows: Sequence[Row]) -> CellThresholds:
     usual = predict.config.thresholds
-    levels = product((170, 200, 230), (150, 170, 185, 200))
+    levels = product((170, 200, 230), (170, 185, 200, 215))
     tried = [usual, *(replace(usual, sure_lumen=sure, mean_lumen=mean) for sure, mean in levels)]
     counts = np.zeros((len(tried), 2))
     for row in rows:

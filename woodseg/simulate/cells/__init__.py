@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from woodseg.simulate import backgrounds, camera
+from woodseg.simulate import camera
 from woodseg.simulate.cells import damage, tissues
 from woodseg.simulate.cells.growth import plan_growth
 from woodseg.simulate.cells.staining import illuminate, pick_stains, stain_xylem
@@ -13,7 +13,7 @@ from woodseg.simulate.cells.xylem import grow_xylem
 from woodseg.simulate.dice import Dice, slope, step
 
 # The training mix.
-VIEWS = {"wood": 0.67, "bark": 0.18, "pith": 0.11, "empty": 0.04}
+VIEWS = {"wood": 0.66, "bark": 0.18, "pith": 0.11, "empty": 0.05}
 ANATOMIES = {"diffuse-porous": 0.28, "semi-ring-porous": 0.12, "ring-porous": 0.28, "conifer": 0.32}
 LIGHTINGS = {"bright field": 0.9, "inverted": 0.055, "dark field": 0.045}
 RING_CELLS = dict.fromkeys(ANATOMIES, (18, 130)) | {"conifer": (5, 60), "ring-porous": (35, 160)}
@@ -101,8 +101,7 @@ def simulate_cells(
     if dice.chance(0.15):
         image = camera.stretch_levels(dice, image, wood + bark + pith)
     if view == "empty" and dice.chance(0.75):
-        grain = 0.5 + dice.blobs(dice.size(0.5, 3), 3) * dice.log_uniform(0.05, 0.35)
-        image = grain.clamp(0, 1) if dice.chance(0.3) else backgrounds.clutter(dice)
+        image = damage.no_section(dice)
     if dice.chance(0.3):
         defects.append("defocus")
         image = damage.defocus(dice, image, pitch)

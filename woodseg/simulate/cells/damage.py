@@ -5,6 +5,7 @@ import cmath
 import torch
 from torch import Tensor
 
+from woodseg.simulate import backgrounds
 from woodseg.simulate.camera import blur
 from woodseg.simulate.cells.lattice import mean_by_cell
 from woodseg.simulate.cells.xylem import Xylem
@@ -69,6 +70,19 @@ def defocus(dice: Dice, image: Tensor, pitch_px: Tensor) -> Tensor:
         copies = [image.roll((round(px.imag), round(px.real)), (2, 3)) for px in shifts]
         soft = torch.stack(copies).mean(0)
     return torch.lerp(image, soft, step(dice.blobs(max(dice.shape) / 2)))
+
+
+def no_section(dice: Dice) -> Tensor:
+    """What may be given by mistake: noise, a calibration target, or a picture of anything."""
+    kind = dice.pick({"noise": 1, "chequers": 2, "clutter": 2})
+    if kind == "noise":
+        return (0.5 + dice.blobs(dice.size(0.5, 3), 3) * dice.log_uniform(0.05, 0.35)).clamp(0, 1)
+    if kind == "clutter":
+        return backgrounds.clutter(dice)
+    side_px = dice.log_uniform(5, 45)
+    along, across = dice.turned_axes()
+    light = ((along / side_px).floor() + (across / side_px).floor()) % 2
+    return (dice.uniform(0, 0.15) + light * dice.uniform(0.6, 1)).expand(-1, 3, -1, -1)
 
 
 def scale_bar(dice: Dice, image: Tensor) -> tuple[Tensor, Tensor]:
