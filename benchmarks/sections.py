@@ -88,6 +88,7 @@ def branch_ablation(count: int, model: str | None) -> pd.DataFrame:
     rows, tables = [cell_row(FIRST_SEED + n, SECTION_PX) for n in range(count)], {}
     for name, run in (("without the fine branch", deep), ("with it", network.forward)):
         pairs, seconds = [], 0.0
+        run(torch.zeros(1, 3, SECTION_PX, SECTION_PX))  # the first call of a size is slow
         for row in rows:
             pixels = torch.from_numpy(row.image).permute(2, 0, 1)[None].float()
             images = network_input(pixels, pixels.mean(), loaded.config.normalisation)

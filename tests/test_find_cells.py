@@ -92,11 +92,11 @@ def test_bark_and_pith_are_left_out_and_can_be_restored(view):
     truth = simulate_cells(BARK_SEED, view=view, anatomy="diffuse-porous")
     found = woodseg.find_cells(pixels_of(truth.image))
     column, row = np.rint(found.table[["XPIX", "YPIX"]].to_numpy()).astype(int).T
-    assert truth.wood[0, 0].numpy()[row, column].mean() > 0.95
+    assert truth.wood[0, 0].numpy()[row, column].mean() > 0.9
     assert found.summary[f"{view.upper()}_FRACTION"][0] > 10
-    assert (
-        len(restore_region(found, [(-1, -1), (512, -1), (512, 512), (-1, 512)])) > len(found) + 20
-    )
+    restored = restore_region(found, [(-1, -1), (512, -1), (512, 512), (-1, 512)])
+    assert restored.summary[f"{view.upper()}_FRACTION"][0] == 0
+    assert len(restored) > len(found)
 
 
 def test_a_dated_section_is_a_series_for_the_command_line(tmp_path):

@@ -117,14 +117,19 @@ def _thickness(runs: np.ndarray, middles: np.ndarray, width: float) -> float:
 
 @numba.njit(cache=True, nogil=True)
 def groups(
-    labels: np.ndarray, living: np.ndarray, centres: np.ndarray, chosen: np.ndarray, longest: float
+    labels: np.ndarray,
+    living: np.ndarray,
+    centres: np.ndarray,
+    chosen: np.ndarray,
+    thickest: np.ndarray,
 ) -> np.ndarray:
     """By label, the least label that chosen cells link it to, by nothing but walls."""
-    links, stride = np.arange(len(chosen)), max(longest / 6, 0.8)
+    links = np.arange(len(chosen))
     for cell in range(len(chosen)):
         if not chosen[cell]:
             continue
-        (x, y), before = centres[cell], 0
+        (x, y), longest, before = centres[cell], thickest[cell], 0
+        stride = max(longest / 4, 0.8)
         for angle in np.linspace(0, 2 * np.pi, GROUPING_LINES + 1):
             line = x, y, np.cos(angle), np.sin(angle)
             other = _cross_wall(labels, living, line, cell, stride, longest)[2]

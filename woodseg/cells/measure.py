@@ -6,8 +6,8 @@ from woodseg.cells import line_loops
 from woodseg.cells.shapes import Shapes, variance_along
 
 WATER_VISCOSITY_MPA_S = 1.002e-9
-# The thickest wall that two vessels share, in file spacings.
-WIDEST_SHARED_WALL = 0.9
+# The thickest wall that two vessels share: so many file spacings, and such a share of a diameter.
+SHARED_WALL_FILES, SHARED_WALL_DIAMETERS = 0.4, 0.08
 # The thicker of two opposite walls is a ray or a corner if it is this many times the thinner.
 WALL_OUTLIER = 1.5
 Columns = dict[str, np.ndarray]
@@ -81,12 +81,13 @@ def _mean(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 def group_measures(
     labels: np.ndarray,
     living: np.ndarray,
-    centre: np.ndarray,
+    shapes: Shapes,
     is_vessel: np.ndarray,
     pitch_px: float,
 ) -> Columns:
     """By label: the vessels that share walls. Other cells are in no group."""
-    links = line_loops.groups(labels, living, centre, is_vessel, WIDEST_SHARED_WALL * pitch_px)
+    thickest_px = SHARED_WALL_FILES * pitch_px + SHARED_WALL_DIAMETERS * shapes.diameters.mean(1)
+    links = line_loops.groups(labels, living, shapes.centre, is_vessel, thickest_px)
     vessels = np.flatnonzero(is_vessel)
     _, group, sizes = np.unique(links[vessels], return_inverse=True, return_counts=True)
     members = np.split(vessels[np.argsort(group, kind="stable")], sizes.cumsum()[:-1])

@@ -204,9 +204,11 @@ class CellState(State):
         walls = measure.wall_measures(
             shapes, self._pixel, lumina, outward if self.rings.knows_bark else None
         )
-        is_vessel, centre = self.classes == VESSEL.code, self.shapes.centre
+        is_vessel = self.classes == VESSEL.code
         living = are_living(self.regions) if is_vessel.any() else np.zeros((1, 1), bool)
-        groups = measure.group_measures(self.all_labels, living, centre, is_vessel, self.pitch_px)
+        groups = measure.group_measures(
+            self.all_labels, living, self.shapes, is_vessel, self.pitch_px
+        )
         return pd.DataFrame(
             {
                 "CID": ids,
