@@ -99,7 +99,7 @@ def _layers(maps: Maps, pitch_px: float) -> tuple[np.ndarray, np.ndarray]:
     coarse = [max(round(side / pitch_px), 1) for side in size]
     planes = [maps.planes[region.name] for region in (REGIONS[0], *others)]
     wood, *rivals = (
-        sum(cv2.GaussianBlur(small, (0, 0), files) for files in LAYER_BLURS)
+        np.sum([cv2.GaussianBlur(small, (0, 0), files) for files in LAYER_BLURS], 0)
         for small in (cv2.resize(p, coarse, interpolation=cv2.INTER_AREA) / 255 for p in planes)
     )
     lead = cv2.resize(np.asarray(wood - sum(rivals), np.float32), size) > 0
