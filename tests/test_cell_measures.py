@@ -103,12 +103,12 @@ def test_the_four_walls_follow_the_bark():
 
 
 def test_vessels_are_not_grouped_across_a_ray_or_a_fibre():
-    pair = discs((100, 150, 60), (172, 150, 60))
+    pair = discs((100, 150, 60), (170, 150, 60))
     assert measured(pair).table["NBRID"].tolist() == ["[1, 2]"] * 2
     regions = np.zeros((300, 300), np.uint8)
-    regions[:, 132:140] = 2
+    regions[:, 131:139] = 2
     across_ray = measured(pair, wood=regions >= 0, regions=regions)
-    pair[120:180, 134:138] = 1
+    pair[120:180, 133:137] = 1
     for cells in (across_ray, measured(pair)):
         assert cells.summary["RVSF"][0] == 100
         assert cells.table["NBRID"].isna().all()

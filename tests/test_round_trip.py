@@ -32,6 +32,8 @@ def test_publish_load_train_push_submit_score_restart_and_segment(
         "lab/woodseg-benchmark",
         "--steps",
         "200",
+        "--batch-size",
+        "4",
         "--crop-px",
         "64",
     ]
