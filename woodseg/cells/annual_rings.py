@@ -73,13 +73,18 @@ class AnnualRings:
         """Each boundary's (x, y) points, in order, as far as they are in an image of `shape`."""
         lines = []
         for line in as_lines(self.rays, self.distances_px):
-            seen = ((line >= -0.5) & (line <= np.array(shape[1::-1]) - 0.5)).all(1)
+            seen = _in_frame(line, shape)
             if self.rays.closed and seen.all():
                 lines.append(np.vstack([line, line[:1]]))
             else:
                 start = -int(np.argmin(seen)) if self.rays.closed else 0
                 lines.append(np.roll(line, start, 0)[np.roll(seen, start)])
         return lines
+
+    def on_ray(self, xy: np.ndarray) -> tuple[int, float]:
+        """The ray nearest to one point, and how far along it the point lies."""
+        [ray], [along_px] = self.rays.locate(xy[None])
+        return int(np.clip(round(ray), 0, self.rays.count - 1)), float(along_px)
 
     def places(self, xy: np.ndarray) -> Places:
         ray_at, along_px = self.rays.locate(xy)
@@ -136,7 +141,7 @@ class AnnualRings:
         inside = np.r_[0, totals[np.arange(rays.count), steps].sum(1), totals[:, -1].sum()]
 
         edges = as_lines(self.rays, self.edges_px)
-        seen = ((edges >= -0.5) & (edges <= np.array(shape[1::-1]) - 0.5)).all(2)
+        seen = _in_frame(edges, shape)
         widths = perpendicular(np.diff(edges, axis=0), self._normals(), unit)
         counted = seen[:-1] & seen[1:]
         with np.errstate(invalid="ignore"):
@@ -163,6 +168,10 @@ def rays_across(shape: tuple[int, ...], direction: np.ndarray, spacing_px: float
     half_length_px, half_width_px = ((_corners(shape) - middle) @ ways.T).max(0)
     path_xy = middle + np.array([[-1], [1]]) * half_length_px * ways[0]
     return Transect(path_xy, 2 * half_width_px, 2 * int(half_width_px / spacing_px + 2) + 1)
+
+
+def _in_frame(xy: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.asarray(((xy >= -0.5) & (xy <= np.array(shape[1::-1]) - 0.5)).all(-1))
 
 
 def _corners(shape: tuple[int, ...]) -> np.ndarray:

@@ -43,7 +43,7 @@ class MoveBoundary(CellEdit, frozen=True):
 
     def changes(self, cells: CellState) -> Changes:
         rings, index = cells.rings, _boundary_near(cells, self.from_xy)
-        ray, along_px = _on_ray(cells, self.to_xy)
+        ray, along_px = rings.on_ray(in_image(cells, self.to_xy))
         lower, line, upper = rings.edges_px[index : index + 3]
         shift_px, count = along_px - line[ray], rings.rays.count
         apart = np.abs(np.arange(count) - ray)
@@ -123,13 +123,8 @@ def _with_rings(cells: CellState, **changes: object) -> Changes:
     return {"rings": replace(cells.rings, **changes)}  # type: ignore[arg-type]
 
 
-def _on_ray(cells: CellState, xy: Point) -> tuple[int, float]:
-    [ray], [along_px] = cells.rings.rays.locate(in_image(cells, xy)[None])
-    return int(np.clip(round(ray), 0, cells.rings.rays.count - 1)), float(along_px)
-
-
 def _boundary_near(cells: CellState, xy: Point) -> int:
     if len(cells.rings) == 1:
         raise WoodsegError("there is no ring boundary")
-    ray, along_px = _on_ray(cells, xy)
+    ray, along_px = cells.rings.on_ray(in_image(cells, xy))
     return int(np.abs(cells.rings.distances_px[:, ray] - along_px).argmin())

@@ -30,16 +30,14 @@ def latewood_starts(
     """For each ring, how far across it the latewood starts, from 0 to 1; NaN if unknown."""
     starts, is_vessel = np.full(len(partial), np.nan), (table["CLASS"] == "vessel").to_numpy()
     diameters, mork = table["D"].to_numpy(), table["RTSR"].to_numpy()
-    order = np.lexsort((places.across, places.ring))
-    by_ring = np.split(order, np.searchsorted(places.ring[order], np.arange(1, len(partial))))
     if porosity == "non-porous":  # the place that best parts the cells by Mork's index
-        for ring, own in enumerate(by_ring):
+        for ring, own in enumerate(_in_order(places, len(partial))):
             lead = np.r_[0, np.nan_to_num(np.sign(1 - mork[own])).cumsum()]
             starts[ring] = np.r_[0, places.across[own][1:], 1.0, 1.0][lead.argmax()]
     elif porosity == "ring-porous":  # the outer edge of the band of wide vessels
         wide = is_vessel & (diameters > _conducting(diameters[is_vessel]) / 2)
         reach_px = np.sqrt(area_px / np.pi)
-        for ring, own in enumerate(by_ring):
+        for ring, own in enumerate(_in_order(places, len(partial))):
             band = own[wide[own] & np.isfinite(places.since_px[own])]
             if len(band):
                 end_px = np.quantile(places.since_px[band] + reach_px[band], 0.9)
@@ -50,6 +48,12 @@ def latewood_starts(
         starts[:] = DIFFUSE_LATEWOOD_FROM
         starts[-1] = 1 if partial[-1] else starts[-1]
     return starts
+
+
+def _in_order(places: Places, rings: int) -> list[np.ndarray]:
+    """Each ring's cells, from its start to its end."""
+    order = np.lexsort((places.across, places.ring))
+    return np.split(order, np.searchsorted(places.ring[order], np.arange(1, rings)))
 
 
 def _conducting(diameters: np.ndarray) -> float:

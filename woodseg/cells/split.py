@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from woodseg.cells import pixel_loops
+from woodseg.cells.outlines import box_of
 from woodseg.maps import Maps
 from woodseg.models.thresholds import CellThresholds
 from woodseg.tissues import FIBRE, REGIONS, TISSUES, VESSEL
@@ -73,7 +74,7 @@ def split_cells(maps: Maps, pitch_px: float, thresholds: CellThresholds) -> Spli
     # An opening at the frame that dwarfs every whole vessel is the slide beyond the section.
     widest = max(EMPTY_SLIDE, 6 * area[(classes == VESSEL.code) & counted & ~cut].max(initial=0))
     for label in np.flatnonzero((classes == VESSEL.code) & counted).tolist():
-        box, around = (_grown(boxes[label], margin_px) for margin_px in (0, 3 * pitch_px))
+        box, around = (box_of(boxes[label], margin_px) for margin_px in (0, 3 * pitch_px))
         others = labels[around] != label
         in_wood = analysed[around][others].sum() >= LEAST_WOOD_AROUND * others.sum()
         plausible, wide = in_wood and area[label] < widest, area[label] > WIDE_VESSEL
@@ -107,11 +108,6 @@ def _layers(maps: Maps, pitch_px: float) -> tuple[np.ndarray, np.ndarray]:
     tissue = reduce(cv2.add, planes) > 127
     beside = cv2.resize(codes, size, interpolation=cv2.INTER_NEAREST) * (tissue & ~lead)
     return tissue & lead, beside
-
-
-def _grown(box: np.ndarray, margin_px: float) -> tuple[slice, slice]:
-    top, left, bottom, right = (box + np.array([-1, -1, 1, 1]) * int(margin_px)).clip(0)
-    return slice(top, bottom), slice(left, right)
 
 
 def _label(lumen: np.ndarray, sure_lumen: float) -> tuple[np.ndarray, int]:

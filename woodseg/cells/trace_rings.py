@@ -106,8 +106,7 @@ def boundary_through(
     rings: AnnualRings, xy: np.ndarray, shape: tuple[int, ...], pitch_px: float, files: Directions
 ) -> np.ndarray:
     """The boundaries with one more. It runs like its neighbours, or else across the files."""
-    [ray_at], [along_px] = rings.rays.locate(xy[None])
-    ray = int(np.clip(round(ray_at), 0, rings.rays.count - 1))
+    ray, along_px = rings.on_ray(xy)
     index = int(np.searchsorted(rings.distances_px[:, ray], along_px))
     lower, upper = rings.edges_px[index : index + 2]
     if not np.isnan(lower + upper).any():
